@@ -1,0 +1,59 @@
+cmake_minimum_required(VERSION 3.25)
+project(metafuse VERSION 0.1.0 LANGUAGES C CXX)
+
+option(METAFUSE_CUDA "Build the CUDA back end, if there is a toolkit" ON)
+option(METAFUSE_TESTS "Build the tests and benchmarks" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
+# Operations are aggregates whose omitted members take their defaults.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
+
+# Parsing library headers is most of the work of both the compiler and clang-tidy, so files go in batches.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile several files at a time")
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+# The build tree and the installed tree share one movable layout: bin/ beside lib/.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
+
+if(METAFUSE_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(METAFUSE_CUDA AND CMAKE_CUDA_COMPILER)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES all-major)
+  endif()
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+else()
+  set(METAFUSE_CUDA OFF)
+  message(STATUS "No CUDA toolkit is in use: this build is CPU-only")
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+
+add_subdirectory(kernels)
+add_subdirectory(engine)
+add_subdirectory(apps)
+if(METAFUSE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

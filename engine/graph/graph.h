@@ -1,0 +1,42 @@
+// A heterogeneous graph in the host's memory, as it was read.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/io/matrices.h"
+
+namespace metafuse {
+
+struct Labels {
+  std::vector<std::string> class_names;  ///< As the user wrote them.
+  std::vector<std::int32_t> classes;     ///< For each node, an index into class_names, or kNoLabel.
+};
+
+struct NodeType {
+  std::string name;
+  std::int32_t count = 0;
+  std::vector<std::string> ids;  ///< The user's id of each node; empty where that is its row number.
+  Features features;
+  std::optional<Labels> labels;
+
+  std::string id(std::int32_t node) const { return ids.empty() ? std::to_string(node) : ids[node]; }
+};
+
+/// Edge e joins node from_nodes[e] of type `from` to node to_nodes[e] of type `to`. Edges may repeat.
+struct Relation {
+  std::string name;
+  std::int32_t from = 0, to = 0;  ///< Indices into Graph::node_types.
+  std::vector<std::int32_t> from_nodes, to_nodes;
+};
+
+struct Graph {
+  std::string name;  ///< For people; a generated graph's says "synthetic".
+  std::vector<NodeType> node_types;
+  std::vector<Relation> relations;
+  std::vector<std::string> metapaths;  ///< As spelt in the manifest; may be empty.
+};
+
+}  // namespace metafuse

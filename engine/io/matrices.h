@@ -1,0 +1,31 @@
+// Matrices in the host's memory.
+#pragma once
+
+#include <cstdint>
+#include <variant>
+#include <vector>
+
+namespace metafuse {
+
+struct DenseMatrix {
+  std::int32_t rows = 0, columns = 0;
+  std::vector<float> values;  ///< Row-major, with no padding.
+};
+
+/// Compressed rows. Each row's columns ascend and none repeats.
+struct SparseMatrix {
+  std::int32_t rows = 0, columns = 0;
+  std::vector<std::int64_t> offsets{0};
+  std::vector<std::int32_t> indices;
+  std::vector<float> values;  ///< Empty in an adjacency matrix, which is only a pattern.
+};
+
+using Features = std::variant<std::monostate, DenseMatrix, SparseMatrix>;
+
+/// The set of (row, column) pairs as a pattern; repeats count once.
+SparseMatrix pattern_of(std::int32_t rows, std::int32_t columns, const std::vector<std::int32_t>& pair_rows,
+                        const std::vector<std::int32_t>& pair_columns);
+
+SparseMatrix transposed(const SparseMatrix& matrix);
+
+}  // namespace metafuse

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "kernels/view.h"
+
+namespace metafuse {
+
+enum class Transposed : std::uint8_t { none, a, b };
+
+/// out = a · b + bias, with at most one factor transposed. An inner size of zero leaves the bias.
+struct MatMul {
+  Matrix<const float> a, b;
+  Transposed transposed = Transposed::none;
+  Matrix<const float> bias;  ///< One row, or empty.
+  Matrix<float> out;
+  Write write = Write::assign;
+};
+
+/// out, one row, is the sum of the rows of x; zero if there are none. The gradient of a bias.
+struct SumRows {
+  Matrix<const float> x;
+  Matrix<float> out;
+};
+
+}  // namespace metafuse

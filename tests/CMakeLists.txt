@@ -1,0 +1,8 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_subdirectory(kernels)
+add_subdirectory(engine)
+if(METAFUSE_CUDA)
+  add_subdirectory(simt)
+endif()

@@ -7,12 +7,17 @@
 #include <vector>
 
 #include "engine/io/matrices.h"
+#include "kernels/cross_entropy.h"
 
 namespace metafuse {
+
+/// The part of a split that a node belongs to.
+enum class Part : std::uint8_t { none, train, validation, test };
 
 struct Labels {
   std::vector<std::string> class_names;  ///< As the user wrote them.
   std::vector<std::int32_t> classes;     ///< For each node, an index into class_names, or kNoLabel.
+  std::vector<Part> split;               ///< The user's part for each node; empty if they gave none.
 };
 
 struct NodeType {

@@ -1,0 +1,8 @@
+find_package(rapidcheck REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+if(sources)
+  add_executable(engine_tests ${sources})
+  target_link_libraries(engine_tests PRIVATE metafuse_engine GTest::gtest_main rapidcheck)
+  gtest_discover_tests(engine_tests)
+endif()

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/graph/graph.h"
+
+namespace metafuse {
+
+/// Labelled nodes only, each list ascending.
+struct NodeSplit {
+  std::vector<std::int32_t> train, validation, test;
+};
+
+/// The user's split if there is one, else a seeded 1:1:8 split within each class. Every class gets a
+/// training node. `validation` and `test` are empty if the user's split or too few nodes leave them so.
+NodeSplit split_nodes(const Labels& labels, std::uint64_t seed);
+
+}  // namespace metafuse

@@ -1,0 +1,47 @@
+// The files of a run's folder. Write them in any order, then call RunFolder::finish().
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <nlohmann/json_fwd.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/eval/scores.h"
+#include "engine/graph/graph.h"
+#include "engine/graph/node_split.h"
+#include "engine/report/run_folder.h"
+
+namespace metafuse {
+
+/// metrics.json
+void write_metrics(RunFolder& folder, const nlohmann::ordered_json& config, std::span<const Scores> runs);
+
+struct RunHistory {
+  std::uint64_t seed = 0;
+  std::vector<float> training_loss;    ///< One per epoch.
+  std::vector<float> validation_loss;  ///< As many, or empty for a run without validation.
+};
+
+/// history.csv; runs and epochs count from 1.
+void write_history(RunFolder& folder, std::span<const RunHistory> runs);
+
+struct NamedTensor {
+  std::string name;
+  std::vector<std::int64_t> shape;
+  std::vector<float> values;  ///< Row-major.
+};
+
+/// model.safetensors; format_version is added to the metadata.
+void write_model(RunFolder& folder, std::span<const NamedTensor> tensors,
+                 const std::map<std::string, std::string>& metadata);
+
+/// embeddings/<type>.npy and embeddings/<type>.ids.txt, with a row for every node of the type.
+void write_embeddings(RunFolder& folder, const NodeType& type, const DenseMatrix& embeddings);
+
+/// predictions.csv. For every node of the labelled type: its likeliest class and that class's probability.
+void write_predictions(RunFolder& folder, const NodeType& type, const NodeSplit& split,
+                       std::span<const std::int32_t> predicted, std::span<const float> probability);
+
+}  // namespace metafuse

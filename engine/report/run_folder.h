@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <iosfwd>
+
+namespace metafuse {
+
+/// The folder that receives a run's results. Files gather in a hidden folder inside it, so nothing that
+/// was there changes before finish(), and a run that fails leaves no trace.
+class RunFolder {
+ public:
+  /// Throws InputError if the folder cannot be written, or holds a finished run and `force` is false.
+  RunFolder(std::filesystem::path path, bool force);
+  ~RunFolder();
+  RunFolder(const RunFolder&) = delete;
+  RunFolder& operator=(const RunFolder&) = delete;
+
+  /// Makes the file `name`, relative to the folder, from what `fill` writes. Throws if that fails.
+  void write(const std::filesystem::path& name, const std::function<void(std::ostream&)>& fill);
+
+  /// Replaces the earlier run's files with the new ones; metrics.json, the mark of a finished run, is last.
+  void finish();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  void discard() noexcept;
+
+  std::filesystem::path path_, staging_;
+  std::filesystem::path created_;  ///< The outermost folder that the constructor made, if any.
+  bool force_;
+};
+
+}  // namespace metafuse

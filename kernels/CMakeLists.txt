@@ -15,6 +15,9 @@ target_link_libraries(metafuse_kernels PUBLIC metafuse_operations
                       PRIVATE OpenMP::OpenMP_CXX PkgConfig::HWY fmt::fmt ${CMAKE_DL_LIBS})
 # Highway includes each file again for every instruction set.
 set_target_properties(metafuse_kernels PROPERTIES UNITY_BUILD OFF)
+# SSSE3 adds nothing to the baseline here, and SVE's vectors cannot be members of a struct.
+target_compile_definitions(metafuse_kernels PRIVATE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
 if(METAFUSE_CUDA)
   add_subdirectory(cuda)

@@ -1,0 +1,28 @@
+#include "kernels/adam.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/adam.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/vectors.inl"
+
+HWY_BEFORE_NAMESPACE();
+namespace metafuse::cpu::HWY_NAMESPACE {
+
+void execute(Context& context, const Adam& op) {
+  const AdamRates rates = adam_rates(op.learning_rate, op.weight_decay, *op.steps_done);
+  context.for_ranges(op.parameters.size, 1 << 13, [op, rates](Range range) {
+    for (int64_t i = range.begin; i < range.end; i += kLanes) {
+      Value parameter = load(&op.parameters[i]);
+      Value mean = load(&op.means[i]);
+      Value square = load(&op.squares[i]);
+      adam_update(rates, load(&op.gradients[i]), parameter, mean, square);
+      store(&op.parameters[i], parameter);
+      store(&op.means[i], mean);
+      store(&op.squares[i], square);
+    }
+  });
+}
+
+}  // namespace metafuse::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

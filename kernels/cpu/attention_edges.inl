@@ -1,0 +1,192 @@
+// The loop over edges that attention's forward and backward sweeps share.
+//
+// Lanes span the heads. Heads are interleaved, so one vector of weights serves every vector of a row that
+// lies a whole number of periods away, and a dot product per head needs no shuffle.
+#if defined(MF_CPU_ATTENTION_EDGES) == defined(HWY_TARGET_TOGGLE)
+#ifdef MF_CPU_ATTENTION_EDGES
+#undef MF_CPU_ATTENTION_EDGES
+#else
+#define MF_CPU_ATTENTION_EDGES
+#endif
+
+#include <numeric>
+
+#include "kernels/cpu/sweep.inl"
+
+HWY_BEFORE_NAMESPACE();
+namespace metafuse::cpu::HWY_NAMESPACE {
+
+/// `period` is the number of floats after which the lanes meet the same heads again. A value per head is
+/// kept as one period of floats, in which the heads repeat.
+struct AnyShape {
+  int64_t heads, stride, period;
+
+  AnyShape(int64_t head_count, int64_t row_stride)
+      : heads(head_count), stride(row_stride), period(std::min(std::lcm(heads, kLanes), stride)) {}
+};
+
+/// 8 heads of 8, known to the compiler.
+struct TunedShape {
+  static constexpr int64_t heads = 8, stride = 64, period = std::max(heads, kLanes);
+};
+
+/// Writes a period of floats: each head's sum of term(column).
+template <class Shape, class Term>
+HWY_INLINE void sum_per_head(const Shape& shape, float* out, const Term& term) {
+  for (int64_t lane = 0; lane < shape.period; lane += kLanes) {
+    Value sum;
+    for (int64_t column = lane; column < shape.stride; column += shape.period) sum = sum + term(column);
+    store(out + lane, sum);
+  }
+  for (int64_t c = shape.period - 1; c >= shape.heads; --c) out[c - shape.heads] += out[c];
+  for (int64_t c = shape.heads; c < shape.period; ++c) out[c] = out[c - shape.heads];
+}
+
+/// A node's two terms in the softmax weight of its edges, per head.
+struct Terms {
+  Value first, second;
+};
+
+struct EdgeWeight {
+  Value weight;
+  Mask rising;  ///< Where s + t > 0.
+};
+
+/// exp(LeakyReLU(s + t)) = max(e^s e^t, e^0.2s e^0.2t), so no edge needs an exponential. A target's terms
+/// are divided by the larger of them, which keeps every weight within e^±|s|.
+struct FactoredWeights {
+  static constexpr bool kShifted = false;
+  static constexpr float kLargestScore = 25;
+
+  static HWY_INLINE Terms of_source(Value s) { return {exp_of(s), exp_of(s * kLeakySlope)}; }
+  static HWY_INLINE Terms of_target(Value t) {
+    const Mask rising = t > 0.0F;
+    const Value smaller = exp_of(select(rising, kLeakySlope - 1, 1 - kLeakySlope) * t);
+    return {select(rising, 1.0F, smaller), select(rising, smaller, 1.0F)};
+  }
+  static HWY_INLINE EdgeWeight of_edge(Terms a, Terms b) {
+    const Value rising = a.first * b.first;
+    const Value falling = a.second * b.second;
+    return {max_of(rising, falling), rising > falling};
+  }
+};
+
+/// The usual form, for any scores. A target's second term is the largest exponent among its edges.
+struct ShiftedWeights {
+  static constexpr bool kShifted = true;
+
+  static HWY_INLINE Terms of_source(Value s) { return {s, 0.0F}; }
+  static HWY_INLINE Terms of_target(Value t) { return {t, 0.0F}; }
+  static HWY_INLINE EdgeWeight of_edge(Terms a, Terms b) {
+    const Value score = a.first + b.first;
+    // Rounded before the shift, as the largest exponent was: a fused product would differ from it.
+    return {exp_of(max_of(score, score * kLeakySlope) - (a.second + b.second)), score > 0.0F};
+  }
+};
+
+enum class Pass : std::uint8_t {
+  evaluate,      ///< No dropout and no rising sums.
+  train,         ///< No rising sums: without target scores, nothing needs them.
+  train_scored,  ///< Everything.
+  backward,      ///< Everything, and each edge is tallied at its neighbour's D.
+};
+
+/// Where things lie in a node's record: its row, its terms and one more value per head.
+template <class Shape>
+struct RecordLayout {
+  Shape shape;
+
+  int64_t first() const { return shape.stride; }
+  int64_t second() const { return first() + shape.period; }
+  int64_t extra() const { return second() + shape.period; }
+  int64_t source_size() const { return extra(); }
+  int64_t target_size() const { return extra() + shape.period; }
+
+  HWY_INLINE Terms terms(const float* record, int64_t lane) const {
+    return {load(record + first() + lane), load(record + second() + lane)};
+  }
+  HWY_INLINE void set_terms(float* record, int64_t lane, Terms terms) const {
+    store(record + first() + lane, terms.first);
+    store(record + second() + lane, terms.second);
+  }
+
+  // A row's sums are a target's record, whose row is Σ weight · keep · neighbour and whose extra is the
+  // tally Σ weight, followed by those two over the rising edges alone.
+  int64_t tally() const { return extra(); }
+  int64_t rising_row() const { return target_size(); }
+  int64_t rising_tally() const { return rising_row() + shape.stride; }
+  int64_t sums_size() const { return rising_tally() + shape.period; }
+};
+
+/// The edge-dropout mask as one end of the edges sees it.
+struct EdgeDropout {
+  int32_t threshold = 0;
+  const int32_t* head_words = nullptr;        ///< A period of them.
+  const uint32_t* neighbour_words = nullptr;  ///< One per node at the other end.
+};
+
+/// Fills `sums` from a stretch of one node's edges. `own` holds that node's terms.
+template <Pass kPass, class Weights, class Shape>
+HWY_INLINE void sum_edges(const RecordLayout<Shape> layout, const Neighbours all, const float* own,
+                          const EdgeDropout dropout, uint32_t own_word, float* sums) {
+  // The rising sums reread a batch's rows, which are then in the first-level cache.
+  constexpr int64_t kBatch = 48;
+  constexpr bool kRising = kPass == Pass::train_scored || kPass == Pass::backward;
+  constexpr bool kTuned = std::is_same_v<Shape, TunedShape>;
+  const Shape shape = layout.shape;
+  HWY_ALIGN float kept[kBatch * kLanes];
+  HWY_ALIGN float kept_rising[kBatch * kLanes];
+  for (int64_t lane = 0; lane < shape.period; lane += kLanes) {
+    const Terms own_terms = layout.terms(own, lane);
+    Words own_words = splat_word(own_word);
+    if constexpr (kPass != Pass::evaluate)
+      own_words = multiply_words(own_words, load_words(dropout.head_words + lane));
+    const Words threshold = splat_word(dropout.threshold);
+    int64_t done = 0;
+    do {
+      const Neighbours batch{all.ids + done, std::min(kBatch, all.count - done), all.rows, all.stride};
+      const Write write = done == 0 ? Write::assign : Write::add;
+      Value tally;
+      Value rising_tally;
+      const auto weigh = [&](int64_t k) {
+        const float* record = batch.row(k);
+        const auto [weight, rising] = Weights::of_edge(own_terms, layout.terms(record, lane));
+        const Value counted =
+            kPass == Pass::backward ? weight * load(record + layout.extra() + lane) : weight;
+        tally = tally + counted;
+        if constexpr (kPass == Pass::evaluate) return Value(weight);
+        const Value dropped =
+            where(keeps(own_words, splat_word(dropout.neighbour_words[batch.ids[k]]), threshold), weight);
+        if constexpr (kRising) {
+          rising_tally = rising_tally + where(rising, counted);
+          store(kept_rising + k * kLanes, where(rising, dropped));
+        }
+        return dropped;
+      };
+      const auto gather_stored = [&](const float* weights, float* row) {
+        for_register_runs(ceil_div(shape.stride - lane, shape.period), [&](auto count, int64_t first) {
+          gather<count()>(
+              batch, lane + first * shape.period, shape.period,
+              [&](int64_t k) { return load(weights + k * kLanes); }, row, write);
+        });
+      };
+      if constexpr (kTuned) {
+        gather<Shape::stride / Shape::period>(batch, lane, Shape::period, weigh, sums, write);
+      } else {
+        for (int64_t k = 0; k < batch.count; ++k) store(kept + k * kLanes, weigh(k));
+        gather_stored(kept, sums);
+      }
+      write_to(sums + layout.tally() + lane, tally, write);
+      if constexpr (kRising) {
+        gather_stored(kept_rising, sums + layout.rising_row());
+        write_to(sums + layout.rising_tally() + lane, rising_tally, write);
+      }
+      done += kBatch;
+    } while (done < all.count);
+  }
+}
+
+}  // namespace metafuse::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

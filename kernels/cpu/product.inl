@@ -1,0 +1,92 @@
+// Dense products on one thread, from a register tile.
+#if defined(MF_CPU_PRODUCT) == defined(HWY_TARGET_TOGGLE)
+#ifdef MF_CPU_PRODUCT
+#undef MF_CPU_PRODUCT
+#else
+#define MF_CPU_PRODUCT
+#endif
+
+#include "kernels/cpu/vectors.inl"
+
+HWY_BEFORE_NAMESPACE();
+namespace metafuse::cpu::HWY_NAMESPACE {
+
+inline constexpr int kTileRows = 6;
+/// Twelve accumulators fill sixteen registers; AVX-512 has room for twice as many.
+inline constexpr int kTileVectors = kLanes == 16 ? 4 : 2;
+
+/// The left factor is only ever broadcast, so it is read in place whether transposed or not.
+struct LeftFactor {
+  const float* data;
+  int64_t row_step, inner_step;
+
+  static LeftFactor plain(Matrix<const float> a) { return {a.data, a.stride(), 1}; }
+  static LeftFactor transposed(Matrix<const float> a) { return {a.data, 1, a.stride()}; }
+
+  LeftFactor from(int64_t row, int64_t inner) const {
+    return {data + row * row_step + inner * inner_step, row_step, inner_step};
+  }
+};
+
+template <int Rows, int Vectors>
+HWY_INLINE void multiply_tile(LeftFactor a, const float* b, int64_t inner, int64_t stride, const float* bias,
+                              float* out, Write write) {
+  Value sums[Rows][Vectors];
+#pragma GCC unroll 2
+  for (int64_t k = 0; k < inner; ++k, a.data += a.inner_step, b += stride) {
+    Value right[Vectors];
+    for (int v = 0; v < Vectors; ++v) right[v] = load(b + v * kLanes);
+    for (int r = 0; r < Rows; ++r) {
+      const Value left = a.data[r * a.row_step];
+      for (int v = 0; v < Vectors; ++v) sums[r][v] = multiply_add(left, right[v], sums[r][v]);
+    }
+  }
+#pragma GCC unroll 4
+  for (int v = 0; v < Vectors; ++v) {
+    const Value offset = bias == nullptr ? Value() : load(bias + v * kLanes);
+#pragma GCC unroll 6
+    for (int r = 0; r < Rows; ++r) write_to(out + r * stride + v * kLanes, sums[r][v] + offset, write);
+  }
+}
+
+template <int Vectors>
+HWY_NOINLINE void multiply_panel(LeftFactor a, Matrix<const float> b, int64_t column, const float* bias,
+                                 Matrix<float> out, Write write) {
+  const float* panel = b.data + column;
+  if (bias != nullptr) bias += column;
+  const auto tile = [&](auto rows, int64_t row) {
+    multiply_tile<rows(), Vectors>(a.from(row, 0), panel, b.rows, out.stride(), bias, out.row(row) + column,
+                                   write);
+  };
+  int64_t row = 0;
+  for (; row + kTileRows <= out.rows; row += kTileRows) tile(std::integral_constant<int, kTileRows>(), row);
+  if (row + 4 <= out.rows) tile(std::integral_constant<int, 4>(), std::exchange(row, row + 4));
+  for (; row < out.rows; ++row) tile(std::integral_constant<int, 1>(), row);
+}
+
+/// out = a · b + bias, for a block small enough to stay in the cache. The bias may be null.
+inline void multiply(LeftFactor a, Matrix<const float> b, const float* bias, Matrix<float> out, Write write) {
+  int64_t column = 0;
+  for (; column + kTileVectors * kLanes <= out.stride(); column += kTileVectors * kLanes) {
+    multiply_panel<kTileVectors>(a, b, column, bias, out, write);
+  }
+  if constexpr (kTileVectors * kLanes > kRowAlignment) {
+    for (; column < out.stride(); column += kLanes) multiply_panel<1>(a, b, column, bias, out, write);
+  }
+}
+
+/// A copy in scratch memory.
+inline Matrix<float> transposed_copy(Context& context, Matrix<const float> x) {
+  const Matrix<float> out = context.scratch_rows(x.columns, x.rows);
+  context.for_ranges(out.rows, 128, [&](Range rows) {
+    for (int64_t row = rows.begin; row < rows.end; ++row) {
+      for (int64_t c = 0; c < out.stride(); ++c) out.row(row)[c] = c < x.rows ? x.row(c)[row] : 0;
+    }
+  });
+  return out;
+}
+
+}  // namespace metafuse::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,101 @@
+// The schedule of every sweep over edges, and its inner loop.
+#if defined(MF_CPU_SWEEP) == defined(HWY_TARGET_TOGGLE)
+#ifdef MF_CPU_SWEEP
+#undef MF_CPU_SWEEP
+#else
+#define MF_CPU_SWEEP
+#endif
+
+#include "kernels/cpu/vectors.inl"
+#include "kernels/edges.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace metafuse::cpu::HWY_NAMESPACE {
+
+inline Blocks row_blocks(const Csr& edges) { return {edges.rows, 64}; }
+
+/// Sweeps the pieces of long rows and then the rows, as Csr describes, over `sums_size` floats a row.
+///   sum(row, edges, sums) overwrites the sums with those of some of a row's edges,
+///   merge(sums, later) takes in those of a later piece, and
+///   finish(row, sums, block) ends a row of one of the row_blocks.
+template <class Sum, class Merge, class Finish>
+void sweep(Context& context, const Csr& edges, int64_t sums_size, const Sum& sum, const Merge& merge,
+           const Finish& finish) {
+  const Matrix<float> piece_sums = context.scratch_rows(edges.piece_count(), sums_size);
+  context.parallel_for(edges.piece_count(), [&](int64_t index, int /*worker*/) {
+    const Csr::Piece piece = edges.piece(index);
+    if (!piece.edges.empty()) sum(piece.row, piece.edges, piece_sums.row(index));
+  });
+  // A page apart, or one core's prefetcher keeps taking the other's lines.
+  const Matrix<float> worker_sums = context.scratch_rows(context.threads(), sums_size + 1024);
+  const Blocks blocks = row_blocks(edges);
+  context.parallel_for(blocks.count(), [&](int64_t block, int worker) {
+    float* sums = worker_sums.row(worker);
+    const Range rows = blocks[block];
+    for (int64_t row = rows.begin; row < rows.end; ++row) {
+      const Csr::Split split = edges.split(row);
+      sum(row, split.lead, sums);
+      for (int64_t piece = split.first_piece; piece < split.end_piece; ++piece) {
+        merge(sums, piece_sums.row(piece));
+      }
+      finish(row, sums, block);
+    }
+  });
+}
+
+/// The merge of plain sums.
+inline auto adding(int64_t size) {
+  return [size](float* sums, const float* later) {
+    for (int64_t c = 0; c < size; c += kLanes) add_to(sums + c, load(later + c));
+  };
+}
+
+/// The neighbours of a stretch of edges, and where their rows lie.
+struct Neighbours {
+  const int32_t* ids;
+  int64_t count;
+  const float* rows;
+  int64_t stride;
+
+  HWY_INLINE const float* row(int64_t index) const { return rows + ids[index] * stride; }
+};
+
+/// Sums weight(k) · (neighbour k's row) into `Count` vectors, which lie `step` floats apart from `column` on.
+template <int Count, class Weight>
+HWY_INLINE void gather(const Neighbours& neighbours, int64_t column, int64_t step, const Weight& weight,
+                       float* sums, Write write) {
+  Value totals[Count];
+  for (int64_t k = 0; k < neighbours.count; ++k) {
+    const float* row = neighbours.row(k) + column;
+    const Value factor = weight(k);
+    for (int v = 0; v < Count; ++v) totals[v] = multiply_add(factor, load(row + v * step), totals[v]);
+  }
+  for (int v = 0; v < Count; ++v) write_to(sums + column + v * step, totals[v], write);
+}
+
+/// out[row] = finish(row, column, Σ weight(edge) · x[neighbour]).
+template <class Weight, class Finish>
+void sweep_weighted(Context& context, const Csr& edges, Matrix<const float> x, const Weight& weight,
+                    Matrix<float> out, const Finish& finish) {
+  const int64_t stride = x.stride();
+  sweep(
+      context, edges, stride,
+      [&](int64_t /*row*/, EdgeRange range, float* sums) {
+        const Neighbours neighbours{edges.neighbours.data + range.begin, range.end - range.begin, x.data,
+                                    stride};
+        for_register_runs(stride / kLanes, [&](auto count, int64_t first) {
+          gather<count()>(
+              neighbours, first * kLanes, kLanes, [&](int64_t k) { return Value(weight(range.begin + k)); },
+              sums, Write::assign);
+        });
+      },
+      adding(stride),
+      [&](int64_t row, const float* sums, int64_t /*block*/) {
+        for (int64_t c = 0; c < stride; c += kLanes) store(out.row(row) + c, finish(row, c, load(sums + c)));
+      });
+}
+
+}  // namespace metafuse::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,107 @@
+// Products, dropout, the loss and the optimiser.
+#include "tests/kernels/agreement.h"
+
+namespace metafuse::reference {
+namespace {
+
+MF_SUITE_ON_EACH_BACKEND(MatMulOp);
+MF_SUITE_ON_EACH_BACKEND(SumRowsOp);
+MF_SUITE_ON_EACH_BACKEND(DropoutOp);
+MF_SUITE_ON_EACH_BACKEND(CrossEntropyOp);
+MF_SUITE_ON_EACH_BACKEND(AdamOp);
+
+TEST_P(MatMulOp, AnyShapeInEveryForm) {
+  constexpr std::array<std::array<int32_t, 3>, 9> kShapes{{{0, 5, 3},
+                                                           {5, 0, 3},
+                                                           {1, 1, 1},
+                                                           {7, 31, 33},
+                                                           {33, 1, 31},
+                                                           {31, 33, 1},
+                                                           {13, 64, 128},
+                                                           {70, 9, 150},
+                                                           {5, 1100, 20}}};
+  for (const auto& [rows, inner, columns] : kShapes) {
+    for (const Transposed form : {Transposed::none, Transposed::a, Transposed::b}) {
+      for (const int options : {0, 1, 2, 3}) {
+        const MatMulCase shape{rows, inner, columns, form, options % 2 == 1, options < 2 ? Write::assign : Write::add};
+        EXPECT_TRUE(agrees(backend(), shape))
+            << rows << " x " << inner << " x " << columns << ", form " << static_cast<int>(form) << ", bias "
+            << shape.bias << ", adding " << (shape.write == Write::add);
+      }
+    }
+  }
+}
+
+TEST_P(MatMulOp, SumsOverManyNodesExactly) {
+  EXPECT_TRUE(agrees(backend(), MatMulCase{7, 20'011, 3, Transposed::a}, Inputs::whole_numbers));
+}
+
+TEST_P(MatMulOp, PassesOnNan) { EXPECT_TRUE(agrees(backend(), MatMulCase{7, 31, 33}, Inputs::one_nan)); }
+
+TEST_P(SumRowsOp, AnyShape) {
+  for (const int32_t width : kWidths) {
+    for (const int32_t rows : {0, 1, 77}) {
+      EXPECT_TRUE(agrees(backend(), SumRowsCase{rows, width})) << rows << " x " << width;
+    }
+  }
+}
+
+TEST_P(SumRowsOp, SumsManyRowsExactly) {
+  EXPECT_TRUE(agrees(backend(), SumRowsCase{20'011, 3}, Inputs::whole_numbers));
+}
+
+TEST_P(DropoutOp, AnyShapeAndRate) {
+  for (const int32_t width : kWidths) {
+    for (const float rate : {0.0F, 0.6F}) {
+      for (const int32_t rows : {0, 19}) {
+        EXPECT_TRUE(agrees(backend(), DropoutCase{rows, width, rate})) << rows << " x " << width << " at " << rate;
+      }
+    }
+  }
+}
+
+TEST_P(DropoutOp, AddsAndWorksInPlace) {
+  for (const float rate : {0.0F, 0.3F}) {
+    EXPECT_TRUE(agrees(backend(), DropoutCase{19, 33, rate, Write::add})) << rate;
+    EXPECT_TRUE(agrees(backend(), DropoutCase{19, 33, rate, Write::assign, true})) << rate;
+    EXPECT_TRUE(agrees(backend(), DropoutCase{19, 33, rate, Write::add, true})) << rate;
+  }
+}
+
+TEST_P(CrossEntropyOp, AnyShapeWithAndWithoutGradient) {
+  for (const auto& [rows, classes] : {std::pair{0, 3}, {1, 3}, {9, 1}, {40, 31}, {40, 33}, {9, 150}, {2500, 3}}) {
+    for (const bool gradient : {true, false}) {
+      EXPECT_TRUE(agrees(backend(), CrossEntropyCase{.rows = rows, .classes = classes, .gradient = gradient}))
+          << rows << " x " << classes << ", gradient " << gradient;
+    }
+  }
+}
+
+TEST_P(CrossEntropyOp, NoLabels) {
+  EXPECT_TRUE(agrees(backend(), CrossEntropyCase{.rows = 9, .classes = 3, .labelled_percent = 0}));
+}
+
+TEST_P(CrossEntropyOp, LogitsFarApart) {
+  for (const float size : {50.0F, 10'000.0F}) {
+    EXPECT_TRUE(agrees(backend(), CrossEntropyCase{.rows = 40, .classes = 5, .logit_size = size})) << size;
+  }
+}
+
+TEST_P(CrossEntropyOp, PassesOnNan) {
+  EXPECT_TRUE(
+      agrees(backend(), CrossEntropyCase{.rows = 9, .classes = 3, .labelled_percent = 100}, Inputs::one_nan));
+}
+
+TEST_P(AdamOp, AnySizeAtAnyStep) {
+  for (const int64_t size : {0, 16, 1040}) {
+    for (const int32_t steps_done : {0, 1, 9, 5000}) {
+      for (const float weight_decay : {0.0F, 0.1F}) {
+        EXPECT_TRUE(agrees(backend(), AdamCase{size, steps_done, weight_decay}))
+            << size << " after " << steps_done << " steps, decay " << weight_decay;
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace metafuse::reference

@@ -10,4 +10,4 @@ install(TARGETS kernel_tests)
 
 add_sharded_tests(kernel_tests 4 --gtest_filter=-*/cuda)
 add_test(NAME kernel_tests.cuda COMMAND kernel_tests --gtest_brief=1 --gtest_filter=*/cuda)
-set_tests_properties(kernel_tests.cuda PROPERTIES SKIP_REGULAR_EXPRESSION "cannot run cuda|PASSED  . 0 tests.\n. +SKIPPED")
+set_tests_properties(kernel_tests.cuda PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests.\n. +SKIPPED")

@@ -15,8 +15,9 @@ TEST_P(AggregateOp, TargetReceivesItsSourceAndNotItself) {
   x.cells = {1, 100};
   Table expected(2, 1);
   expected.cells = {0, 1};
-  backend().run(Aggregate{
-      .edges = trial.put(from_lists(2, {{}, {0}})), .x = trial.put(x), .out = trial.output("out", expected, 0)});
+  backend().run(Aggregate{.edges = trial.put(from_lists(2, {{}, {0}})),
+                          .x = trial.put(x),
+                          .out = trial.output("out", expected, 0)});
   EXPECT_EQ(trial.faults(), "");
 }
 
@@ -82,7 +83,8 @@ TEST_P(SparseMatMulOp, AnyGraphWithAndWithoutBias) {
 
 TEST_P(SparseMatMulOp, AnyWidth) {
   for (const int32_t width : kWidths) {
-    EXPECT_TRUE(agrees(backend(), SparseMatMulCase{power_law_graph(17, 23, 4), width, 4})) << width << " wide";
+    EXPECT_TRUE(agrees(backend(), SparseMatMulCase{power_law_graph(17, 23, 4), width, 4}))
+        << width << " wide";
   }
 }
 

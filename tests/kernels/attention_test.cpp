@@ -42,9 +42,25 @@ TEST_P(AttentionOp, AnyGraphInAnyLayout) {
 }
 
 TEST_P(AttentionOp, AnyWidthAndHeadCount) {
-  constexpr std::array<std::pair<int32_t, int32_t>, 19> kShapes{
-      {{1, 1},  {31, 1}, {31, 31}, {33, 1},  {33, 3},  {33, 11}, {6, 2},   {64, 1},   {64, 2},  {64, 4},
-       {64, 16}, {8, 8}, {24, 8},  {128, 8}, {150, 3}, {160, 1}, {264, 8}, {155, 31}, {96, 48}}};
+  constexpr std::array<std::pair<int32_t, int32_t>, 19> kShapes{{{1, 1},
+                                                                 {31, 1},
+                                                                 {31, 31},
+                                                                 {33, 1},
+                                                                 {33, 3},
+                                                                 {33, 11},
+                                                                 {6, 2},
+                                                                 {64, 1},
+                                                                 {64, 2},
+                                                                 {64, 4},
+                                                                 {64, 16},
+                                                                 {8, 8},
+                                                                 {24, 8},
+                                                                 {128, 8},
+                                                                 {150, 3},
+                                                                 {160, 1},
+                                                                 {264, 8},
+                                                                 {155, 31},
+                                                                 {96, 48}}};
   for (const auto& [width, heads] : kShapes) {
     for (const bool training : {true, false}) {
       const AttentionCase shape{.subgraphs = both_kinds(),

@@ -23,7 +23,8 @@ TEST_P(MatMulOp, AnyShapeInEveryForm) {
   for (const auto& [rows, inner, columns] : kShapes) {
     for (const Transposed form : {Transposed::none, Transposed::a, Transposed::b}) {
       for (const int options : {0, 1, 2, 3}) {
-        const MatMulCase shape{rows, inner, columns, form, options % 2 == 1, options < 2 ? Write::assign : Write::add};
+        const MatMulCase shape{
+            rows, inner, columns, form, options % 2 == 1, options < 2 ? Write::assign : Write::add};
         EXPECT_TRUE(agrees(backend(), shape))
             << rows << " x " << inner << " x " << columns << ", form " << static_cast<int>(form) << ", bias "
             << shape.bias << ", adding " << (shape.write == Write::add);
@@ -54,7 +55,8 @@ TEST_P(DropoutOp, AnyShapeAndRate) {
   for (const int32_t width : kWidths) {
     for (const float rate : {0.0F, 0.6F}) {
       for (const int32_t rows : {0, 19}) {
-        EXPECT_TRUE(agrees(backend(), DropoutCase{rows, width, rate})) << rows << " x " << width << " at " << rate;
+        EXPECT_TRUE(agrees(backend(), DropoutCase{rows, width, rate}))
+            << rows << " x " << width << " at " << rate;
       }
     }
   }
@@ -69,7 +71,8 @@ TEST_P(DropoutOp, AddsAndWorksInPlace) {
 }
 
 TEST_P(CrossEntropyOp, AnyShapeWithAndWithoutGradient) {
-  for (const auto& [rows, classes] : {std::pair{0, 3}, {1, 3}, {9, 1}, {40, 31}, {40, 33}, {9, 150}, {2500, 3}}) {
+  for (const auto& [rows, classes] :
+       {std::pair{0, 3}, {1, 3}, {9, 1}, {40, 31}, {40, 33}, {9, 150}, {2500, 3}}) {
     for (const bool gradient : {true, false}) {
       EXPECT_TRUE(agrees(backend(), CrossEntropyCase{.rows = rows, .classes = classes, .gradient = gradient}))
           << rows << " x " << classes << ", gradient " << gradient;

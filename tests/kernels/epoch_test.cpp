@@ -48,7 +48,8 @@ void expect_fresh_masks(Backend& backend, const Case& shape) {
 TEST_P(Replay, DropoutDrawsFreshMasks) { expect_fresh_masks(backend(), DropoutCase{19, 33, 0.5F}); }
 
 TEST_P(Replay, AttentionDrawsFreshMasks) {
-  expect_fresh_masks(backend(), AttentionCase{.subgraphs = {{uniform_graph(21, 21, 3), true}}, .layout = {4}});
+  expect_fresh_masks(backend(),
+                     AttentionCase{.subgraphs = {{uniform_graph(21, 21, 3), true}}, .layout = {4}});
 }
 
 /// A replay must give the bytes of a first run, whatever that left in the back end's scratch memory.
@@ -85,7 +86,8 @@ struct Stopped {
 constexpr int64_t kParameterCount = 1040;
 
 /// Ends an epoch for each validation loss. Every parameter holds its epoch's number, counted from 1.
-Stopped end_epochs(Backend& backend, const std::vector<float>& losses, int32_t patience, bool validated = true) {
+Stopped end_epochs(Backend& backend, const std::vector<float>& losses, int32_t patience,
+                   bool validated = true) {
   const Buffer<TrainingState> state(backend, std::vector<TrainingState>(1));
   const Buffer<float> parameters(backend, kParameterCount);
   const Buffer<float> best(backend, kParameterCount);

@@ -17,8 +17,8 @@ TEST_P(ScoreViewsOp, AnyShape) {
   for (ScoreViewsCase shape : kShapes) {
     for (const bool training : {true, false}) {
       shape.training = training;
-      EXPECT_TRUE(agrees(backend(), shape)) << shape.views << " views of " << shape.nodes << " x " << shape.width
-                                            << ", training " << training;
+      EXPECT_TRUE(agrees(backend(), shape))
+          << shape.views << " views of " << shape.nodes << " x " << shape.width << ", training " << training;
     }
   }
 }
@@ -37,7 +37,8 @@ TEST_P(MixViewsOp, AnyShape) {
   constexpr std::array<MixViewsCase, 8> kShapes{
       {{2, 0, 3}, {1, 1, 1}, {2, 4, 31}, {3, 13, 33}, {4, 37, 64}, {2, 7, 150}, {35, 2, 5}, {2, 1100, 3}}};
   for (const MixViewsCase& shape : kShapes) {
-    EXPECT_TRUE(agrees(backend(), shape)) << shape.views << " views of " << shape.nodes << " x " << shape.width;
+    EXPECT_TRUE(agrees(backend(), shape))
+        << shape.views << " views of " << shape.nodes << " x " << shape.width;
   }
 }
 

@@ -12,7 +12,8 @@ MF_SUITE_ON_EACH_BACKEND(TransposeOp);
 std::vector<HostCsr> chain_of(int32_t hop_count) {
   constexpr std::array kSizes{23, 70, 9, 131, 33, 64, 97};
   std::vector<HostCsr> hops(hop_count);
-  for (int32_t hop = 0; hop < hop_count; ++hop) hops[hop] = uniform_graph(kSizes[hop], kSizes[hop + 1], 2, hop);
+  for (int32_t hop = 0; hop < hop_count; ++hop)
+    hops[hop] = uniform_graph(kSizes[hop], kSizes[hop + 1], 2, hop);
   return hops;
 }
 
@@ -54,7 +55,8 @@ TEST_P(ReachOp, ManyColumns) {
 TEST_P(ReachOp, SamplesAsTheHostDoes) {
   for (const int32_t cap : {1, 4, 1000}) {
     for (const int32_t hops : {1, 2, 6}) {
-      EXPECT_TRUE(agrees(backend(), ReachCase{.hops = chain_of(hops), .cap = cap})) << hops << " hops, cap " << cap;
+      EXPECT_TRUE(agrees(backend(), ReachCase{.hops = chain_of(hops), .cap = cap}))
+          << hops << " hops, cap " << cap;
     }
     for (const bool keep_start : {false, true}) {
       const ReachCase shape{
@@ -67,8 +69,8 @@ TEST_P(ReachOp, SamplesAsTheHostDoes) {
 TEST_P(ReachOp, Hub) {
   const auto hops = there_and_back(transposed(hub_graph(kHubLeaves)));
   EXPECT_TRUE(agrees(backend(), ReachCase{.hops = hops, .skip_first = kHubLeaves - 2}));
-  EXPECT_TRUE(
-      agrees(backend(), ReachCase{.hops = hops, .skip_first = kHubLeaves - 300, .cap = 10, .keep_start = true}));
+  EXPECT_TRUE(agrees(backend(),
+                     ReachCase{.hops = hops, .skip_first = kHubLeaves - 300, .cap = 10, .keep_start = true}));
 }
 
 TEST_P(ScanOp, AnySize) {
@@ -78,7 +80,8 @@ TEST_P(ScanOp, AnySize) {
 TEST_P(ScanOp, SumsPastThirtyTwoBits) { EXPECT_TRUE(agrees(backend(), ScanCase{100, INT32_MAX})); }
 
 TEST_P(TransposeOp, AnyGraph) {
-  for (const auto& [name, graph] : small_graphs()) EXPECT_TRUE(agrees(backend(), TransposeCase{graph})) << name;
+  for (const auto& [name, graph] : small_graphs())
+    EXPECT_TRUE(agrees(backend(), TransposeCase{graph})) << name;
   for (const int32_t columns : {1, 256, 257, 70'001}) {
     EXPECT_TRUE(agrees(backend(), TransposeCase{uniform_graph(90, columns, 9)})) << columns << " columns";
   }

@@ -12,7 +12,8 @@ namespace {
 /// Within rounding of the kink either slope is right, which a huge magnitude allows for.
 Real leaky_slope(Real score) {
   const double slope = score.value > 0 ? 1 : kLeakySlope;
-  const bool undecided = score.magnitude > 0 && std::abs(score.value) < 4 * FLT_EPSILON * (1 + score.magnitude);
+  const bool undecided =
+      score.magnitude > 0 && std::abs(score.value) < 4 * FLT_EPSILON * (1 + score.magnitude);
   return {slope, undecided ? 1 / FLT_EPSILON : slope};
 }
 
@@ -84,7 +85,8 @@ class AttentionHead {
     }
     row.shares = softmax(scores);
     for (int64_t c = head_; c < x_.columns; c += in_.heads) {
-      for (size_t e = 0; e < sources.size(); ++e) row.sums[c] += row.shares[e] * row.kept[e] * x_(sources[e], c);
+      for (size_t e = 0; e < sources.size(); ++e)
+        row.sums[c] += row.shares[e] * row.kept[e] * x_(sources[e], c);
       if (!sources.empty()) results_.out(target, c) = elu(row.sums[c]);
     }
     return row;

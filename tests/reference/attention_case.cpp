@@ -55,7 +55,8 @@ FeatureGroup start_group(Trial& trial, const AttentionCase& shape, const Attenti
   return group;
 }
 
-AttentionSubgraph add_subgraph(Trial& trial, const AttentionCase& shape, uint32_t index, FeatureGroup& group) {
+AttentionSubgraph add_subgraph(Trial& trial, const AttentionCase& shape, uint32_t index,
+                               FeatureGroup& group) {
   const AttentionCase::Subgraph& part = shape.subgraphs[index];
   const DropoutSource source = trial.dropout_source(shape.dropout, index);
   const DropoutSource in_effect = shape.training ? source : DropoutSource();
@@ -83,8 +84,8 @@ AttentionSubgraph add_subgraph(Trial& trial, const AttentionCase& shape, uint32_
                              .a_target = trial.put(inputs.a_target),
                              .dropout = source,
                              .out = output("out", results.out)};
-  subgraph.state =
-      trial.put(std::vector(trial.backend().attention_state_size(subgraph, shape.heads), Trial::poison<float>()));
+  subgraph.state = trial.put(
+      std::vector(trial.backend().attention_state_size(subgraph, shape.heads), Trial::poison<float>()));
   if (!shape.training) return subgraph;
 
   subgraph.d_out = trial.put(d_out);

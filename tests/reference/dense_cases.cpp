@@ -89,8 +89,8 @@ void SumRowsCase::set_up(Trial& trial) const {
 
 void ScoreViewsCase::set_up(Trial& trial) const {
   const int64_t rows = int64_t{views} * nodes;
-  const ViewScorer scorer{trial.draw(rows, width), trial.draw(width, hidden, weight_size), trial.draw(1, hidden),
-                          trial.draw(1, hidden)};
+  const ViewScorer scorer{trial.draw(rows, width), trial.draw(width, hidden, weight_size),
+                          trial.draw(1, hidden), trial.draw(1, hidden)};
   const double roundings = roundings_for(rows + width + hidden);
   const ScoreViews op{.views = trial.put(scorer.views),
                       .weight = trial.put(scorer.weight),

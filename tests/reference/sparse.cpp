@@ -12,8 +12,8 @@ Table aggregate(const HostCsr& edges, const Table& x, const Table& row_scale, co
   int64_t edge = 0;
   for (int32_t v = 0; v < edges.rows(); ++v) {
     for (const int32_t u : edges.row(v)) {
-      weights[edge++] =
-          (row_scale.cells.empty() ? 1 : row_scale[v]) * (neighbour_scale.cells.empty() ? 1 : neighbour_scale[u]);
+      weights[edge++] = (row_scale.cells.empty() ? 1 : row_scale[v]) *
+                        (neighbour_scale.cells.empty() ? 1 : neighbour_scale[u]);
     }
   }
   return sparse_product(edges, weights, x);

@@ -47,13 +47,14 @@ void SparseMatMulCase::set_up(Trial& trial) const {
   const Table offsets = bias ? trial.draw(1, width) : Table();
   std::vector<int32_t> entry_rows;
   for (int32_t row = 0; row < graph.rows(); ++row) entry_rows.resize(graph.offsets[row + 1], row);
-  trial.set_forward(SparseMatMul{.a = trial.put(graph, {.piece_edges = piece_edges}),
-                                 .a_rows = trial.put(entry_rows),
-                                 .a_values = trial.put(values.values<float>()),
-                                 .b = trial.put(b),
-                                 .bias = trial.put(offsets),
-                                 .out = trial.output("out", with_bias(sparse_product(graph, values, b), offsets),
-                                                     roundings_for(graph.largest_degree()))});
+  trial.set_forward(
+      SparseMatMul{.a = trial.put(graph, {.piece_edges = piece_edges}),
+                   .a_rows = trial.put(entry_rows),
+                   .a_values = trial.put(values.values<float>()),
+                   .b = trial.put(b),
+                   .bias = trial.put(offsets),
+                   .out = trial.output("out", with_bias(sparse_product(graph, values, b), offsets),
+                                       roundings_for(graph.largest_degree()))});
 }
 
 void TransposeCase::set_up(Trial& trial) const {

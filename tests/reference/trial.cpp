@@ -29,7 +29,8 @@ std::string Trial::faults() const {
     for (const Real cell : output.expected.cells) expects_nan = expects_nan || std::isnan(cell.value);
   }
   if (outputs_.empty()) found += "the trial has no output\n";
-  if (inputs_ == Inputs::one_nan && !expects_nan) found += "the NaN reaches none of the reference's results\n";
+  if (inputs_ == Inputs::one_nan && !expects_nan)
+    found += "the NaN reaches none of the reference's results\n";
   return found;
 }
 
@@ -45,8 +46,9 @@ std::string Trial::fault_in(const Output& output) const {
       const bool padding = c >= output.expected.columns;
       const Real expected = padding ? Real() : output.expected(r, c);
       const double actual = values[r * output.stride + c];
-      const bool agrees = inputs_ == Inputs::one_nan ? std::isnan(actual) || !std::isnan(expected.value)
-                                                     : std::abs(actual - expected.value) <= allowance(expected);
+      const bool agrees = inputs_ == Inputs::one_nan
+                              ? std::isnan(actual) || !std::isnan(expected.value)
+                              : std::abs(actual - expected.value) <= allowance(expected);
       if (agrees) continue;
       return fmt::format("{}[{}][{}]{} is {:.9g}, not {:.9g} within {:.2g}\n", output.name, r, c,
                          padding ? ", in the padding," : "", actual, expected.value, allowance(expected));

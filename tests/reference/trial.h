@@ -112,7 +112,8 @@ class Trial {
   /// A destination to be checked. It starts poisoned, or as `addend`, which the result is added to.
   template <class T = float>
   Matrix<T> output(std::string name, Table expected, double roundings, const Table& addend = {}) {
-    const Matrix<T> matrix = put<T>(addend.rows > 0 ? addend : Table(expected.rows, expected.columns, poison<T>()));
+    const Matrix<T> matrix =
+        put<T>(addend.rows > 0 ? addend : Table(expected.rows, expected.columns, poison<T>()));
     expect(std::move(name), matrix, std::move(expected) + addend, roundings);
     return matrix;
   }

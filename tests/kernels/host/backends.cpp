@@ -21,7 +21,8 @@ std::unique_ptr<Backend> open_gpu_under_test() {
 std::vector<BackendUnderTest> backends_under_test() {
   std::vector<BackendUnderTest> backends;
   for (const std::string& instruction_set : cpu_instruction_sets()) {
-    backends.push_back({"cpu_" + instruction_set, [instruction_set] { return open_cpu(2, instruction_set); }});
+    backends.push_back(
+        {"cpu_" + instruction_set, [instruction_set] { return open_cpu(2, instruction_set); }});
   }
   backends.push_back({"cuda", open_gpu_under_test});
   return backends;

@@ -1,0 +1,80 @@
+// Same inputs, same bytes, however many threads share the work. The shapes are large enough to be shared.
+#include "kernels/devices.h"
+#include "tests/kernels/agreement.h"
+
+namespace metafuse::reference {
+namespace {
+
+template <class Case>
+testing::AssertionResult same_on_any_threads(const Case& shape) {
+  std::vector<uint64_t> first;
+  for (const int threads : {1, 2, 3}) {
+    const auto cpu = open_cpu(threads);
+    Trial trial(*cpu);
+    shape.set_up(trial);
+    trial.run();
+    if (threads == 1) {
+      if (!trial.faults().empty()) return testing::AssertionFailure() << trial.faults();
+      first = trial.result_bits();
+    } else if (trial.result_bits() != first) {
+      return testing::AssertionFailure() << threads << " threads differ from one";
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+constexpr Layout kManyPieces{.piece_edges = 100};
+
+HostCsr skewed_graph() { return power_law_graph(2000, 2000, 10); }
+
+TEST(AnyThreadCount, Attention) {
+  AttentionCase shape{
+      .subgraphs = {{skewed_graph(), true},
+                    {.graph = uniform_graph(500, 2000, 9), .write = Write::add, .shares_features = true}},
+      .layout = kManyPieces};
+  EXPECT_TRUE(same_on_any_threads(shape));
+  shape.training = false;
+  EXPECT_TRUE(same_on_any_threads(shape));
+}
+
+TEST(AnyThreadCount, AttentionOnAHub) {
+  for (const auto& [name, graph] : hub_graphs()) {
+    EXPECT_TRUE(same_on_any_threads(AttentionCase{.subgraphs = {{graph}}, .width = 2, .heads = 1})) << name;
+  }
+}
+
+TEST(AnyThreadCount, Aggregators) {
+  EXPECT_TRUE(same_on_any_threads(AggregateCase{skewed_graph(), 64, kManyPieces}));
+  EXPECT_TRUE(same_on_any_threads(MaxPoolCase{skewed_graph(), 64, kManyPieces}));
+}
+
+TEST(AnyThreadCount, Products) {
+  EXPECT_TRUE(same_on_any_threads(SparseMatMulCase{skewed_graph(), 64, kManyPieces.piece_edges}));
+  EXPECT_TRUE(same_on_any_threads(MatMulCase{2000, 40, 64, Transposed::none, true}));
+  EXPECT_TRUE(same_on_any_threads(MatMulCase{40, 2000, 64, Transposed::a}));
+  EXPECT_TRUE(same_on_any_threads(MatMulCase{2000, 64, 40, Transposed::b}));
+  EXPECT_TRUE(same_on_any_threads(SumRowsCase{5000, 64}));
+}
+
+TEST(AnyThreadCount, MetapathAttention) {
+  EXPECT_TRUE(same_on_any_threads(ScoreViewsCase{3, 1000, 33, 40}));
+  EXPECT_TRUE(same_on_any_threads(MixViewsCase{3, 2000, 64}));
+}
+
+TEST(AnyThreadCount, DropoutLossAndOptimiser) {
+  EXPECT_TRUE(same_on_any_threads(DropoutCase{5000, 64, 0.6F}));
+  EXPECT_TRUE(same_on_any_threads(CrossEntropyCase{20'000, 5}));
+  EXPECT_TRUE(same_on_any_threads(AdamCase{160'000, 9, 0.1F}));
+}
+
+TEST(AnyThreadCount, SubgraphBuilding) {
+  const HostCsr graph = uniform_graph(2000, 900, 2);
+  EXPECT_TRUE(same_on_any_threads(ReachCase{{graph, transposed(graph)}}));
+  EXPECT_TRUE(
+      same_on_any_threads(ReachCase{.hops = {graph, transposed(graph)}, .cap = 3, .keep_start = true}));
+  EXPECT_TRUE(same_on_any_threads(TransposeCase{uniform_graph(5000, 3000, 20)}));
+  EXPECT_TRUE(same_on_any_threads(ScanCase{200'000}));
+}
+
+}  // namespace
+}  // namespace metafuse::reference

@@ -1,7 +1,23 @@
 find_package(nlohmann_json REQUIRED)
 find_package(yaml-cpp REQUIRED)
+pkg_check_modules(MINIZIP REQUIRED IMPORTED_TARGET minizip)
+find_path(LIBLINEAR_INCLUDE_DIR linear.h REQUIRED)
+find_library(LIBLINEAR_LIBRARY linear REQUIRED)
+
+# The public sets' manifests are compiled in, so that a program needs no file beside it.
+file(GLOB manifests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/apps/datasets/*.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manifests})
+set(public_sets "")
+foreach(manifest IN LISTS manifests)
+  cmake_path(GET manifest STEM name)
+  file(READ ${manifest} text)
+  string(APPEND public_sets "{\"${name}\", R\"yaml(${text})yaml\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/public_sets.inc CONTENT "@public_sets@" @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(metafuse_engine STATIC ${sources})
+target_include_directories(metafuse_engine PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(metafuse_engine SYSTEM PRIVATE ${LIBLINEAR_INCLUDE_DIR})
 target_link_libraries(metafuse_engine PUBLIC metafuse_kernels fmt::fmt nlohmann_json::nlohmann_json
-                      PRIVATE yaml-cpp)
+                      PRIVATE yaml-cpp PkgConfig::MINIZIP ${LIBLINEAR_LIBRARY})

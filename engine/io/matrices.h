@@ -28,4 +28,8 @@ SparseMatrix pattern_of(std::int32_t rows, std::int32_t columns, const std::vect
 
 SparseMatrix transposed(const SparseMatrix& matrix);
 
+/// The matrix in the form that is cheaper to multiply: sparse if at most a fifth of it is non-zero.
+Features compact(DenseMatrix matrix);
+Features compact(SparseMatrix matrix);
+
 }  // namespace metafuse

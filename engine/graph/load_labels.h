@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/graph/graph.h"
+#include "engine/io/edge_file.h"
+#include "engine/io/manifest.h"
+
+namespace metafuse {
+
+/// A type's labels and split. `count` is its number of nodes, if that is known without the labels.
+/// Classes are in numeric order if all are numbers, else in byte order.
+Labels load_labels(const Manifest::Nodes& nodes, const std::optional<NodeCount>& count);
+
+}  // namespace metafuse

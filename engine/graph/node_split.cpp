@@ -1,0 +1,42 @@
+#include "engine/graph/node_split.h"
+
+#include <algorithm>
+
+#include "engine/host_random.h"
+
+namespace metafuse {
+namespace {
+
+std::vector<Part> draw_parts(const Labels& labels, std::uint64_t seed) {
+  std::vector<std::vector<std::int32_t>> members(labels.class_names.size());
+  for (std::int32_t node = 0; node < std::ssize(labels.classes); ++node) {
+    if (labels.classes[node] != kNoLabel) members[labels.classes[node]].push_back(node);
+  }
+  HostRandom random({.seed = seed}, Purpose::split);
+  std::vector<Part> parts(labels.classes.size(), Part::test);
+  for (std::vector<std::int32_t>& nodes : members) {
+    std::shuffle(nodes.begin(), nodes.end(), random);
+    // A small class serves training first, then the test, then validation.
+    const std::size_t tenth = std::max<std::size_t>((nodes.size() + 5) / 10, 1);
+    const std::size_t held = nodes.size() >= 3 ? 2 * tenth : std::min(tenth, nodes.size());
+    for (std::size_t rank = 0; rank < held; ++rank)
+      parts[nodes[rank]] = rank < tenth ? Part::train : Part::validation;
+  }
+  return parts;
+}
+
+}  // namespace
+
+NodeSplit split_nodes(const Labels& labels, std::uint64_t seed) {
+  const std::vector<Part> parts = labels.split.empty() ? draw_parts(labels, seed) : labels.split;
+  NodeSplit split;
+  for (std::int32_t node = 0; node < std::ssize(parts); ++node) {
+    if (labels.classes[node] == kNoLabel) continue;
+    if (parts[node] == Part::train) split.train.push_back(node);
+    if (parts[node] == Part::validation) split.validation.push_back(node);
+    if (parts[node] == Part::test) split.test.push_back(node);
+  }
+  return split;
+}
+
+}  // namespace metafuse

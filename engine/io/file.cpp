@@ -1,0 +1,55 @@
+#include "engine/io/file.h"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <locale>
+#include <system_error>
+
+#include "engine/error.h"
+
+namespace metafuse {
+
+std::string read_bytes(const std::string& path) {
+  std::error_code failure;
+  const std::uintmax_t size = std::filesystem::file_size(path, failure);
+  std::string bytes;
+  if (!failure) bytes.reserve(size);
+
+  std::ifstream file(path, std::ios::binary);
+  std::array<char, 65536> block{};
+  while (file) bytes.append(block.data(), file.read(block.data(), block.size()).gcount());
+  if (!file.eof()) {
+    throw InputError(
+        "{}: cannot be read ({}); check the path, which in a manifest is relative to the manifest", path,
+        std::generic_category().message(errno));
+  }
+  return bytes;
+}
+
+std::string read_text(const std::string& path) {
+  std::string text = read_bytes(path);
+  if (text.starts_with("\x1f\x8b")) throw InputError("{}: this is a gzip file; unpack it with gunzip", path);
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+
+  const auto& utf8 = std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
+  const std::size_t end = std::min(text.find('\0'), text.size());
+  const auto* bytes = reinterpret_cast<const char8_t*>(text.data());
+  std::size_t valid = 0;
+  // length() returns an int, so a large file goes in parts.
+  for (int step = 1; step > 0; valid += step) {
+    std::mbstate_t state{};
+    step = utf8.length(state, bytes + valid, bytes + end, std::size_t{1} << 24U);
+  }
+  if (valid < text.size()) {
+    throw InputError(
+        "{}:{}: this is not UTF-8 text; save it as UTF-8 or, if it is a NumPy file, end its name in .npy or "
+        ".npz",
+        path, 1 + std::count(text.data(), text.data() + valid, '\n'));
+  }
+  return text;
+}
+
+}  // namespace metafuse

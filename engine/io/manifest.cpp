@@ -1,0 +1,175 @@
+#include "engine/io/manifest.h"
+
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "engine/error.h"
+#include "engine/io/messages.h"
+#include "engine/io/numbers.h"
+
+namespace metafuse {
+namespace {
+
+class ManifestParser {
+ public:
+  ManifestParser(const std::string& origin, const std::string& folder)
+      : manifest_{.origin = origin, .folder = folder} {}
+
+  Manifest parse(const YAML::Node& root) {
+    check_keys(root, "a manifest", {"name", "nodes", "edges", "metapaths", "download"});
+    manifest_.name = root["name"] ? text(root, "name") : manifest_.origin;
+    for (const YAML::Node& entry : list(root, "edges")) add_edges(entry);
+    if (manifest_.edges.empty()) refuse(root, "there are no `edges`; list at least one relation");
+    if (const YAML::Node nodes = root["nodes"]; nodes && !nodes.IsNull()) {
+      check_keys(nodes, "`nodes`", {});
+      for (const auto& entry : nodes) add_nodes(entry.first, entry.second);
+    }
+    for (const YAML::Node& entry : list(root, "metapaths")) {
+      if (!entry.IsScalar()) refuse(entry, "a metapath is one word; write it like movie-actor-movie");
+      manifest_.metapaths.push_back(entry.Scalar());
+    }
+    if (root["download"]) add_downloads(root["download"]);
+    return manifest_;
+  }
+
+ private:
+  [[noreturn]] void refuse(const YAML::Node& at, std::string_view message) const {
+    throw InputError("{}:{}: {}", manifest_.origin, std::max(at.Mark().line, 0) + 1, message);
+  }
+
+  /// With no `known` keys, any key will do. yaml-cpp itself lets the first of two equal keys win in silence.
+  void check_keys(const YAML::Node& map, std::string_view what, const std::vector<std::string>& known) const {
+    if (!map.IsMap()) {
+      refuse(map, fmt::format("{} must be `key: value` pairs, with a space after each colon; its keys are {}",
+                              what, known.empty() ? "the node types" : listed(known)));
+    }
+    std::vector<std::string> seen;
+    for (const auto& entry : map) {
+      const std::string key = entry.first.Scalar();
+      if (!known.empty() && std::ranges::count(known, key) == 0) {
+        refuse(entry.first,
+               fmt::format("{} is not a key of {}; {}", shown(key), what, suggestion(key, known)));
+      }
+      if (std::ranges::count(seen, key) > 0) {
+        refuse(entry.first, fmt::format("{} is given twice; merge or delete one", shown(key)));
+      }
+      seen.push_back(key);
+    }
+  }
+
+  std::string text(const YAML::Node& map, const char* key) const {
+    const YAML::Node value = map[key];
+    if (!value) refuse(map, fmt::format("`{}` is missing; add it", key));
+    if (!value.IsScalar() || value.Scalar().empty())
+      refuse(map, fmt::format("`{}` needs one value; give it one", key));
+    return value.Scalar();
+  }
+
+  YAML::Node list(const YAML::Node& map, const char* key) const {
+    const YAML::Node value = map[key];
+    if (!value || value.IsNull()) return YAML::Node(YAML::NodeType::Sequence);
+    if (!value.IsSequence())
+      refuse(value, fmt::format("`{}` must be a list; start each entry with '- '", key));
+    return value;
+  }
+
+  std::string path(const YAML::Node& map, const char* key) const {
+    return (std::filesystem::path(manifest_.folder) / text(map, key)).string();
+  }
+
+  /// A name that metapaths can spell.
+  std::string name(const YAML::Node& map, const char* key) const {
+    std::string word = text(map, key);
+    if (word.find_first_of(",@\n") != std::string::npos) {
+      refuse(map,
+             fmt::format(
+                 "the name {} holds a comma, an @ or a line break, which metapaths cannot spell; rename it",
+                 shown(word)));
+    }
+    return word;
+  }
+
+  void add_edges(const YAML::Node& entry) {
+    check_keys(entry, "a relation", {"name", "from", "to", "file"});
+    Manifest::Edges edges{.from = name(entry, "from"), .to = name(entry, "to"), .file = path(entry, "file")};
+    edges.name = entry["name"] ? name(entry, "name") : edges.from + "_" + edges.to;
+    for (const Manifest::Edges& other : manifest_.edges) {
+      if (other.name == edges.name &&
+          std::minmax(other.from, other.to) == std::minmax(edges.from, edges.to)) {
+        refuse(entry, fmt::format("two relations between {} and {} are called {}; give each its own `name`",
+                                  edges.from, edges.to, shown(edges.name)));
+      }
+    }
+    for (const std::string& type : {edges.from, edges.to}) {
+      if (std::ranges::count(joined_types_, type) == 0) joined_types_.push_back(type);
+    }
+    manifest_.edges.push_back(std::move(edges));
+  }
+
+  void add_nodes(const YAML::Node& key, const YAML::Node& entry) {
+    Manifest::Nodes& nodes = manifest_.nodes.emplace_back();
+    nodes.type = key.Scalar();
+    // Nearly always a misspelling, which would otherwise part a type's features from its edges.
+    if (std::ranges::count(joined_types_, nodes.type) == 0) {
+      refuse(key, fmt::format("no relation has the node type {}; {}", shown(nodes.type),
+                              suggestion(nodes.type, joined_types_)));
+    }
+    if (entry.IsNull()) return;
+    check_keys(entry, "a node type", {"features", "binarise", "labels", "unlabelled", "split", "count"});
+    for (const auto& [option, needed] :
+         {std::pair{"binarise", "features"}, {"unlabelled", "labels"}, {"split", "labels"}}) {
+      if (entry[option] && !entry[needed])
+        refuse(entry, fmt::format("`{}` needs `{}`; add that too", option, needed));
+    }
+    if (entry["features"]) nodes.features = path(entry, "features");
+    if (entry["labels"]) nodes.labels = path(entry, "labels");
+    if (entry["split"]) nodes.split = path(entry, "split");
+    if (entry["unlabelled"]) nodes.unlabelled = text(entry, "unlabelled");
+    if (entry["binarise"] && !YAML::convert<bool>::decode(entry["binarise"], nodes.binarise)) {
+      refuse(entry, "`binarise` is a switch; write true or false");
+    }
+    if (entry["count"]) {
+      const std::int64_t count = parse_integer(text(entry, "count")).value_or(0);
+      if (count < 1 || count > INT32_MAX)
+        refuse(entry["count"], "`count` must be a whole number from 1 to 2147483647");
+      nodes.count = static_cast<std::int32_t>(count);
+    }
+  }
+
+  void add_downloads(const YAML::Node& block) {
+    check_keys(block, "`download`", {"credit", "files"});
+    if (block["credit"]) manifest_.credit = text(block, "credit");
+    for (const YAML::Node& entry : list(block, "files")) {
+      check_keys(entry, "a download", {"name", "url", "sha256"});
+      Manifest::Download file{text(entry, "name"), text(entry, "url"), lower_case(text(entry, "sha256"))};
+      if (file.name.find('/') != std::string::npos || file.name.starts_with('.')) {
+        refuse(entry, "a download's `name` must be a plain file name; remove the folder or the leading dot");
+      }
+      manifest_.downloads.push_back(std::move(file));
+    }
+  }
+
+  Manifest manifest_;
+  std::vector<std::string> joined_types_;
+};
+
+}  // namespace
+
+Manifest parse_manifest(const std::string& text, const std::string& origin, const std::string& folder) {
+  try {
+    const std::vector<YAML::Node> documents = YAML::LoadAll(text);
+    if (documents.size() > 1 && !documents[1].IsNull()) {
+      throw InputError(
+          "{}:{}: a second YAML document starts here; a manifest is one, so delete the --- before it", origin,
+          documents[1].Mark().line + 1);
+    }
+    return ManifestParser(origin, folder).parse(documents.empty() ? YAML::Node() : documents[0]);
+  } catch (const YAML::Exception& error) {
+    throw InputError("{}:{}: this is not valid YAML ({}); check the brackets, and indent with spaces", origin,
+                     error.mark.line + 1, error.msg);
+  }
+}
+
+}  // namespace metafuse

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace metafuse {
+
+/// The rows of a text table that has no header. Cells are parted by tabs, else semicolons, else commas, else
+/// (after a number) spaces, and may be in double quotes. Blank lines and # comments are skipped.
+class TextTable {
+ public:
+  explicit TextTable(const std::string& path);
+
+  /// Moves to the next row; false at the end. Throws InputError if it is not as wide as the first.
+  bool next_row();
+
+  /// The current row, without quotes, surrounding spaces or empty cells at its end.
+  const std::vector<std::string_view>& cells() const { return cells_; }
+
+  std::int64_t rows_read() const { return rows_; }
+  std::int64_t line() const { return line_; }
+
+  /// The first line that was skipped between two rows, or zero.
+  std::int64_t first_gap() const { return first_gap_; }
+
+  /// "path:line"
+  std::string place() const;
+
+  /// Throws InputError for a cell of the current row that is not `expected`, with the likely cause.
+  [[noreturn]] void refuse_cell(std::size_t column, std::string_view expected) const;
+
+ private:
+  std::string_view next_line();
+  void split(std::string_view line);
+  std::string_view take_quoted(std::string_view& rest);
+
+  std::string path_, text_;
+  std::vector<std::string_view> cells_;
+  std::size_t position_ = 0, width_ = 0;
+  std::int64_t line_ = 0, rows_ = 0, first_line_ = 0, first_gap_ = 0;
+};
+
+}  // namespace metafuse

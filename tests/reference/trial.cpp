@@ -36,22 +36,20 @@ std::string Trial::faults() const {
 
 std::string Trial::fault_in(const Output& output) const {
   const std::vector<double> values = output.read();
-  const auto allowance = [&](Real expected) {
-    if (inputs_ == Inputs::whole_numbers || output.roundings == 0 || expected.magnitude == 0) return 0.0;
-    return output.roundings * FLT_EPSILON * expected.magnitude + kNegligible;
-  };
+  const bool exact = inputs_ == Inputs::whole_numbers || output.roundings == 0;
   const int64_t columns = output.zero_padding ? output.stride : output.expected.columns;
   for (int64_t r = 0; r < output.expected.rows; ++r) {
     for (int64_t c = 0; c < columns; ++c) {
       const bool padding = c >= output.expected.columns;
       const Real expected = padding ? Real() : output.expected(r, c);
+      const double allowance =
+          exact || padding ? 0 : output.roundings * FLT_EPSILON * expected.magnitude + kNegligible;
       const double actual = values[r * output.stride + c];
-      const bool agrees = inputs_ == Inputs::one_nan
-                              ? std::isnan(actual) || !std::isnan(expected.value)
-                              : std::abs(actual - expected.value) <= allowance(expected);
+      const bool agrees = inputs_ == Inputs::one_nan ? std::isnan(actual) || !std::isnan(expected.value)
+                                                     : std::abs(actual - expected.value) <= allowance;
       if (agrees) continue;
       return fmt::format("{}[{}][{}]{} is {:.9g}, not {:.9g} within {:.2g}\n", output.name, r, c,
-                         padding ? ", in the padding," : "", actual, expected.value, allowance(expected));
+                         padding ? ", in the padding," : "", actual, expected.value, allowance);
     }
   }
   return {};

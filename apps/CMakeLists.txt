@@ -7,3 +7,8 @@ foreach(main IN LISTS mains)
   target_link_libraries(${program} PRIVATE metafuse_engine CLI11::CLI11)
   install(TARGETS ${program})
 endforeach()
+
+# These two are slow to load and large, so the trainers go without them.
+find_package(CURL 7.85 REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+target_link_libraries(get_dataset PRIVATE CURL::libcurl OpenSSL::Crypto)

@@ -1,5 +1,8 @@
 #include "engine/io/file.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -50,6 +53,19 @@ std::string read_text(const std::string& path) {
         path, 1 + std::count(text.data(), text.data() + valid, '\n'));
   }
   return text;
+}
+
+std::error_code write_file(const std::string& path, const std::function<void(std::ostream&)>& fill) {
+  const auto last_error = [] { return std::error_code(errno != 0 ? errno : EIO, std::generic_category()); };
+  std::ofstream file(path, std::ios::binary);
+  if (file) fill(file);
+  if (file) file.close();
+  if (!file) return last_error();
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  if (descriptor < 0) return last_error();
+  const std::error_code failure = fsync(descriptor) == 0 ? std::error_code() : last_error();
+  close(descriptor);
+  return failure;
 }
 
 }  // namespace metafuse

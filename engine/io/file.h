@@ -1,6 +1,11 @@
 #pragma once
 
+#include <bit>
+#include <functional>
+#include <ostream>
+#include <span>
 #include <string>
+#include <system_error>
 
 namespace metafuse {
 
@@ -9,5 +14,17 @@ std::string read_bytes(const std::string& path);
 
 /// A whole text file without its byte-order mark. Throws InputError, with the line, unless it is UTF-8.
 std::string read_text(const std::string& path);
+
+/// Writes a whole file and waits until it is on the disk, so that it can safely be renamed over another.
+[[nodiscard]] std::error_code write_file(const std::string& path,
+                                         const std::function<void(std::ostream&)>& fill);
+
+/// Writes numbers in little-endian order.
+template <class Number>
+void write_raw(std::ostream& out, std::span<const Number> numbers) {
+  static_assert(std::endian::native == std::endian::little);
+  out.write(reinterpret_cast<const char*>(numbers.data()),
+            static_cast<std::streamsize>(numbers.size_bytes()));
+}
 
 }  // namespace metafuse

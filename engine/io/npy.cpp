@@ -18,8 +18,6 @@
 namespace metafuse {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "arrays are written as they lie in memory");
-
 constexpr std::string_view kNpyMagic = "\x93NUMPY";
 constexpr std::size_t kMostDimensions = 64;  // NumPy's own limit.
 
@@ -221,8 +219,7 @@ void write_npy(std::ostream& out, const DenseMatrix& matrix) {
       "{{'descr': '<f4', 'fortran_order': False, 'shape': ({}, {}), }}", matrix.rows, matrix.columns);
   out << kNpyMagic << '\1' << '\0' << kHeaderBytes << '\0'
       << fmt::format("{:<{}}\n", dictionary, int{kHeaderBytes} - 1);
-  out.write(reinterpret_cast<const char*>(matrix.values.data()),
-            static_cast<std::streamsize>(matrix.values.size() * sizeof(float)));
+  write_raw(out, std::span(matrix.values));
 }
 
 }  // namespace metafuse

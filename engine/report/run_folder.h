@@ -6,11 +6,19 @@
 
 namespace metafuse {
 
+inline constexpr const char* kMetricsFile = "metrics.json";
+inline constexpr const char* kHistoryFile = "history.csv";
+inline constexpr const char* kModelFile = "model.safetensors";
+inline constexpr const char* kPredictionsFile = "predictions.csv";
+inline constexpr const char* kEmbeddingsFolder = "embeddings";
+inline constexpr const char* kEmbeddingsEnding = ".npy";
+inline constexpr const char* kIdsEnding = ".ids.txt";
+
 /// The folder that receives a run's results. Files gather in a hidden folder inside it, so nothing that
 /// was there changes before finish(), and a run that fails leaves no trace.
 class RunFolder {
  public:
-  /// Throws InputError if the folder cannot be written, or holds a finished run and `force` is false.
+  /// Throws InputError if the folder cannot be written, or holds a run's files and `force` is false.
   RunFolder(std::filesystem::path path, bool force);
   ~RunFolder();
   RunFolder(const RunFolder&) = delete;
@@ -25,6 +33,7 @@ class RunFolder {
   const std::filesystem::path& path() const { return path_; }
 
  private:
+  void check_usable();
   void discard() noexcept;
 
   std::filesystem::path path_, staging_;

@@ -1,0 +1,119 @@
+#include "engine/report/run_files.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <ostream>
+
+#include "engine/io/file.h"
+#include "engine/io/npy.h"
+#include "engine/report/csv_writer.h"
+#include "engine/report/summary.h"
+
+namespace metafuse {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr const char* kModelFormatVersion = "1";
+
+Json scores_as_json(const Scores& scores) {
+  Json object = Json::object();
+  for (const auto& [name, value] : scores) object[name] = value;
+  return object;
+}
+
+/// A path need not be UTF-8, and must not cost the user a finished run.
+std::string json_text(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+/// Percent-encodes whatever could leave the folder or hide the file; distinct names stay distinct.
+std::string file_stem(std::string_view name) {
+  std::string stem;
+  for (const char c : name) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool unsafe = byte < ' ' || c == '/' || c == '\\' || c == '%' || (c == '.' && stem.empty());
+    stem += unsafe ? fmt::format("%{:02X}", byte) : std::string(1, c);
+  }
+  return stem;
+}
+
+}  // namespace
+
+void write_metrics(RunFolder& folder, const nlohmann::ordered_json& config, std::span<const Scores> runs) {
+  const Summary summary = summarise(runs);
+  Json metrics;
+  metrics["config"] = config;
+  metrics["runs"] = Json::array();
+  for (const Scores& run : runs) metrics["runs"].push_back(scores_as_json(run));
+  metrics["mean"] = scores_as_json(summary.mean);
+  metrics["std"] = scores_as_json(summary.deviation);
+  folder.write(kMetricsFile, [&](std::ostream& out) { out << json_text(metrics, 2) << '\n'; });
+}
+
+void write_history(RunFolder& folder, std::span<const RunHistory> runs) {
+  folder.write(kHistoryFile, [&](std::ostream& out) {
+    write_csv_row(out, {"run", "seed", "epoch", "training_loss", "validation_loss"});
+    for (std::size_t index = 0; index < runs.size(); ++index) {
+      const RunHistory& run = runs[index];
+      for (std::size_t epoch = 0; epoch < run.training_loss.size(); ++epoch) {
+        write_csv_row(out,
+                      {fmt::to_string(index + 1), fmt::to_string(run.seed), fmt::to_string(epoch + 1),
+                       fmt::to_string(run.training_loss[epoch]),
+                       epoch < run.validation_loss.size() ? fmt::to_string(run.validation_loss[epoch]) : ""});
+      }
+    }
+  });
+}
+
+// The format is the header's length in 8 little-endian bytes, the JSON header, and the tensors end to end.
+void write_model(RunFolder& folder, std::span<const NamedTensor> tensors,
+                 const std::map<std::string, std::string>& metadata) {
+  Json header;
+  header["__metadata__"] = metadata;
+  header["__metadata__"]["format_version"] = kModelFormatVersion;
+  std::size_t offset = 0;
+  for (const NamedTensor& tensor : tensors) {
+    if (header.contains(tensor.name)) throw std::logic_error("two tensors are called " + tensor.name);
+    const std::size_t end = offset + tensor.values.size() * sizeof(float);
+    header[tensor.name] = {{"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
+    offset = end;
+  }
+  std::string text = json_text(header, -1);
+  text.resize((text.size() + 7) / 8 * 8, ' ');  // Aligns the tensors, for readers that map the file.
+  folder.write(kModelFile, [&](std::ostream& out) {
+    const std::uint64_t length = text.size();
+    write_raw(out, std::span(&length, 1));
+    out << text;
+    for (const NamedTensor& tensor : tensors) write_raw(out, std::span(tensor.values));
+  });
+}
+
+void write_embeddings(RunFolder& folder, const NodeType& type, const DenseMatrix& embeddings) {
+  const std::string stem = fmt::format("{}/{}", kEmbeddingsFolder, file_stem(type.name));
+  folder.write(stem + kEmbeddingsEnding, [&](std::ostream& out) { write_npy(out, embeddings); });
+  folder.write(stem + kIdsEnding, [&](std::ostream& out) {
+    for (std::int32_t node = 0; node < embeddings.rows; ++node) out << type.id(node) << '\n';
+  });
+}
+
+void write_predictions(RunFolder& folder, const NodeType& type, const NodeSplit& split,
+                       std::span<const std::int32_t> predicted, std::span<const float> probability) {
+  if (!type.labels) throw std::logic_error(type.name + " has no classes to predict");
+  const Labels& labels = *type.labels;
+  std::vector<const char*> parts(type.count, "none");
+  for (const std::int32_t node : split.train) parts[node] = "train";
+  for (const std::int32_t node : split.validation) parts[node] = "val";
+  for (const std::int32_t node : split.test) parts[node] = "test";
+  folder.write(kPredictionsFile, [&](std::ostream& out) {
+    write_csv_row(out, {"id", "split", "label", "predicted", "probability"});
+    for (std::int32_t node = 0; node < type.count; ++node) {
+      const std::int32_t label = labels.classes[node];
+      write_csv_row(out, {type.id(node), parts[node], label == kNoLabel ? "" : labels.class_names[label],
+                          labels.class_names[predicted[node]], fmt::to_string(probability[node])});
+    }
+  });
+}
+
+}  // namespace metafuse

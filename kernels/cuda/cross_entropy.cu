@@ -1,0 +1,24 @@
+#include "kernels/cross_entropy.h"
+#include "kernels/cuda/column_sums.h"
+#include "kernels/cuda/operations.h"
+
+namespace metafuse::gpu {
+namespace {
+
+/// Classes are few, so a thread takes whole rows.
+struct LossTerms {
+  using Total = float;
+
+  CrossEntropy op;
+
+  __device__ float term(int64_t row, int32_t /*column*/) const { return op.run_row(row); }
+  __device__ void finish(int32_t /*column*/, float total) const { *op.loss = total; }
+};
+
+}  // namespace
+
+void run(Device& device, const CrossEntropy& op) {
+  run_column_sums<LossTerms>(device, {{.terms = {op}, .rows = op.logits.rows, .columns = 1}});
+}
+
+}  // namespace metafuse::gpu

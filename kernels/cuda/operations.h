@@ -1,0 +1,18 @@
+// Each operation's launcher, defined in the file that has its header's stem.
+#pragma once
+
+#include "kernels/backend.h"
+#include "kernels/cuda/device.h"
+
+namespace metafuse::gpu {
+
+#define MF_DECLARE(Operation) void run(Device& device, const Operation& op);
+MF_OPERATIONS(MF_DECLARE)
+#undef MF_DECLARE
+
+int64_t attention_state_size(const AttentionSubgraph& subgraph, int32_t heads);
+
+/// Gives `out` the value to which a library then adds its product: the bias if any, assigned or added.
+void write_bias(Device& device, Matrix<const float> bias, Matrix<float> out, Write write);
+
+}  // namespace metafuse::gpu

@@ -1,0 +1,17 @@
+// CUB's sort. It lives beside the scan because CUB is slow to compile, so one file includes it.
+#pragma once
+
+#include "kernels/cuda/device.h"
+
+namespace metafuse::gpu {
+
+/// An array, and a spare one of its size. A sort leaves its result in either, and says which.
+struct SortBuffers {
+  int32_t* current = nullptr;
+  int32_t* spare = nullptr;
+};
+
+/// A stable sort of `count` pairs, whose keys lie in [0, key_bound).
+void sort_pairs(Device& device, SortBuffers& keys, SortBuffers& values, int64_t count, int32_t key_bound);
+
+}  // namespace metafuse::gpu

@@ -1,0 +1,46 @@
+// A stable sort of the edges by column leaves each column's rows ascending.
+#include "kernels/cuda/launch.h"
+#include "kernels/cuda/operations.h"
+#include "kernels/cuda/scan.h"
+#include "kernels/transpose.h"
+
+namespace metafuse::gpu {
+namespace {
+
+__global__ void list_pairs_thread_per_edge(Csr edges, int32_t* columns, int32_t* rows) {
+  const int64_t edge = thread_index();
+  if (edge >= edges.neighbours.size) return;
+  columns[edge] = edges.neighbours[edge];
+  rows[edge] = edges.row_of(edge);
+}
+
+__global__ void find_offsets_thread_per_column(View<const int32_t> sorted_columns, View<int64_t> offsets) {
+  const int64_t column = thread_index();
+  if (column >= offsets.size) return;
+  int64_t low = 0;
+  for (int64_t high = sorted_columns.size; low < high;) {
+    const int64_t middle = low + (high - low) / 2;
+    if (sorted_columns[middle] < column) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  offsets[column] = low;
+}
+
+}  // namespace
+
+void run(Device& device, const Transpose& op) {
+  const int64_t count = op.edges.neighbours.size;
+  SortBuffers columns{device.scratch<int32_t>(count), device.scratch<int32_t>(count)};
+  SortBuffers rows{op.neighbours.data, device.scratch<int32_t>(count)};
+  launch(device, list_pairs_thread_per_edge, {count}, op.edges, columns.current, rows.current);
+  sort_pairs(device, columns, rows, count, op.edges.columns);
+  if (rows.current != op.neighbours.data)
+    device.copy(op.neighbours.data, rows.current, count * sizeof(int32_t));
+  launch(device, find_offsets_thread_per_column, {op.offsets.size},
+         View<const int32_t>{columns.current, count}, op.offsets);
+}
+
+}  // namespace metafuse::gpu

@@ -1,10 +1,14 @@
 find_package(CLI11 REQUIRED)
+find_package(yaml-cpp REQUIRED)
+
+add_library(metafuse_command_line STATIC command_line/trainer_program.cpp)
+target_link_libraries(metafuse_command_line PUBLIC metafuse_engine CLI11::CLI11 PRIVATE yaml-cpp)
 
 file(GLOB mains CONFIGURE_DEPENDS *.cpp)
 foreach(main IN LISTS mains)
   cmake_path(GET main STEM program)
   add_executable(${program} ${main})
-  target_link_libraries(${program} PRIVATE metafuse_engine CLI11::CLI11)
+  target_link_libraries(${program} PRIVATE metafuse_command_line)
   install(TARGETS ${program})
 endforeach()
 

@@ -1,0 +1,180 @@
+#include "engine/experiments/experiment.h"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+#include <cstdio>
+#include <nlohmann/json.hpp>
+
+#include "engine/byte_size.h"
+#include "engine/experiments/device_choice.h"
+#include "engine/report/summary.h"
+
+namespace metafuse {
+namespace {
+
+constexpr double kMebibyte = 1 << 20;
+
+double peak_host_mb() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<double>(usage.ru_maxrss) / 1024;
+}
+
+/// The settings that decide the result, under the names that --config reads.
+nlohmann::ordered_json config_of(const Settings& settings) {
+  nlohmann::ordered_json config{{"data", settings.data},
+                                {"model", settings.model},
+                                {"recipe", settings.recipe},
+                                {"aggregator", settings.aggregator},
+                                {"dim", settings.dim},
+                                {"heads", settings.heads},
+                                {"max_neighbours", settings.max_neighbours},
+                                {"epochs", settings.epochs},
+                                {"patience", settings.patience},
+                                {"dropout", settings.dropout},
+                                {"lr", settings.learning_rate},
+                                {"weight_decay", settings.weight_decay},
+                                {"seed", settings.seed},
+                                {"repeats", settings.repeats},
+                                {"device", settings.device}};
+  if (!settings.target.empty()) config["target"] = settings.target;
+  if (!settings.metapaths.empty()) config["metapaths"] = settings.metapaths;
+  return config;
+}
+
+RunHistory history_of(uint64_t seed, const TrainingHistory& training) {
+  RunHistory history{seed};
+  for (const EpochLosses& losses : training.losses) {
+    history.training_loss.push_back(losses.training);
+    if (training.validated) history.validation_loss.push_back(losses.validation);
+  }
+  return history;
+}
+
+}  // namespace
+
+Experiment::Experiment(const Settings& settings) : settings_(settings), progress_(settings.quiet) {
+  if (!settings.out.empty()) folder_.emplace(settings.out, settings.force);
+  OpenedDevice device = open_device(settings.device, settings.threads);
+  backend_ = std::move(device.backend);
+  const uint64_t free_bytes = std::min<uint64_t>(backend_->free_bytes(), INT64_MAX);
+  memory_limit_ = static_cast<int64_t>(settings.memory_limit > 0 ? std::min(settings.memory_limit, free_bytes)
+                                                                 : free_bytes);
+  fmt::print("device: {}\n", device.description);
+  std::fflush(stdout);
+}
+
+Notify Experiment::notify() {
+  return [this](const std::string& line) { progress_.note(line); };
+}
+
+SubgraphLimits Experiment::subgraph_limits() const {
+  return {memory_limit_, settings_.max_neighbours, {settings_.seed}};
+}
+
+void Experiment::train(Trainer& trainer, Model& model, Task& task) {
+  trainer.allocate();
+  if (const auto needed = static_cast<int64_t>(backend_->peak_bytes());
+      runs_.empty() && needed > memory_limit_) {
+    throw InputError(
+        "the graph and the model need at least {}, but the memory limit is {}; lower --dim, use fewer "
+        "metapaths, or sample their neighbours with --max-neighbours",
+        byte_size(static_cast<double>(needed)), byte_size(static_cast<double>(memory_limit_)));
+  }
+  const std::string run = fmt::format("run {}/{}", runs_.size() + 1, settings_.repeats);
+  const TrainingHistory history = trainer.train(model, task, [&](const TrainingHistory& so_far) {
+    const EpochLosses& losses = so_far.losses.back();
+    std::string status = fmt::format("{} epoch {}/{} loss {:.4f}", run, so_far.losses.size(),
+                                     settings_.epochs, losses.training);
+    if (so_far.validated) status += fmt::format(" validation {:.4f}", losses.validation);
+    progress_.update(static_cast<double>(so_far.losses.size()) / settings_.epochs, status);
+  });
+  const uint64_t seed = trainer.context().seed;
+  if (history.validated) {
+    progress_.note(fmt::format("{} (seed {}): {} epochs; the best is {}, with validation loss {:.4f}", run,
+                               seed, history.losses.size(), history.best_epoch,
+                               history.losses[history.best_epoch - 1].validation));
+  } else {
+    progress_.note(fmt::format("{} (seed {}): {} epochs; with no validation, the last is kept", run, seed,
+                               history.losses.size()));
+  }
+  if (runs_.empty()) first_shares_ = model.metapath_shares();
+  histories_.push_back(history_of(seed, history));
+  training_figures_ = {{"epochs", history.losses.size()},
+                       {"best_epoch", history.best_epoch},
+                       {"epoch_ms", history.median_epoch_ms}};
+  if (history.validated) {
+    training_figures_.emplace_back("validation_loss", history.losses[history.best_epoch - 1].validation);
+  }
+}
+
+void Experiment::repeat(const std::function<Scores(uint64_t seed)>& run) {
+  for (int32_t repeat = 0; repeat < settings_.repeats; ++repeat) {
+    Scores scores = run(settings_.seed + repeat);
+    scores.insert(scores.end(), training_figures_.begin(), training_figures_.end());
+    scores.emplace_back("peak_host_mb", peak_host_mb());
+    scores.emplace_back("peak_device_mb", static_cast<double>(backend_->peak_bytes()) / kMebibyte);
+    runs_.push_back(std::move(scores));
+  }
+  progress_.erase_bar();
+  if (!first_shares_.empty()) {
+    std::vector<std::string> shares;
+    for (const auto& [metapath, share] : first_shares_)
+      shares.push_back(fmt::format("{} {:.3f}", metapath, share));
+    fmt::print("metapath weights{}: {}\n", runs_.size() > 1 ? " (first run)" : "", fmt::join(shares, ", "));
+  }
+  fmt::print("{}", score_table(runs_));
+  std::fflush(stdout);
+  if (!folder_) {
+    progress_.note("nothing was saved: --out DIR keeps the model, the embeddings and the predictions");
+    return;
+  }
+  write_history(*folder_, histories_);
+  write_metrics(*folder_, config_of(settings_), runs_);
+  folder_->finish();
+  progress_.note("saved in " + folder_->path().string());
+}
+
+RunFolder* Experiment::folder_for_outputs() { return folder_ && runs_.empty() ? &*folder_ : nullptr; }
+
+void Experiment::save(RunFolder& folder, const ModelRequest& request, const Model& model,
+                      std::map<std::string, std::string> task) const {
+  const Graph& graph = request.graph.host();
+  std::vector<NamedTensor> tensors;
+  for (const Parameters::Entry& entry : request.run.parameters.entries()) {
+    const Matrix<float> value = entry.parameter.value();
+    if (!value.empty())
+      tensors.push_back({entry.name, {value.rows, value.columns}, download(*backend_, value)});
+  }
+  auto types = nlohmann::ordered_json::array();
+  for (const NodeType& type : graph.node_types) types.push_back({{"name", type.name}, {"count", type.count}});
+  auto relations = nlohmann::ordered_json::array();
+  for (const Relation& relation : graph.relations) {
+    relations.push_back({{"name", relation.name},
+                         {"from", graph.node_types[relation.from].name},
+                         {"to", graph.node_types[relation.to].name}});
+  }
+  auto metapaths = nlohmann::ordered_json::array();
+  for (const auto& [metapath, share] : model.metapath_shares())
+    metapaths.push_back({{"name", metapath}, {"weight", share}});
+  // The device and the number of repeats do not make a different model.
+  nlohmann::ordered_json config = config_of(settings_);
+  config.erase("device");
+  config.erase("repeats");
+  task.insert({{"config", config.dump()},
+               {"node_types", types.dump()},
+               {"relations", relations.dump()},
+               {"metapaths", metapaths.dump()}});
+  write_model(folder, tensors, task);
+  for (const int32_t type : request.types) {
+    write_embeddings(folder, graph.node_types[type], download_embeddings(*backend_, model, type));
+  }
+}
+
+DenseMatrix download_embeddings(Backend& backend, const Model& model, int32_t type) {
+  const Matrix<float> embeddings = model.embeddings(type).value;
+  return {static_cast<int32_t>(embeddings.rows), embeddings.columns, download(backend, embeddings)};
+}
+
+}  // namespace metafuse

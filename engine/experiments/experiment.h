@@ -1,0 +1,49 @@
+// What the training programs share: the device, the repeats, the printed results and the run's folder.
+#pragma once
+
+#include <optional>
+
+#include "engine/report/progress.h"
+#include "engine/report/run_files.h"
+#include "engine/train/trainer.h"
+
+namespace metafuse {
+
+class Experiment {
+ public:
+  /// Checks --out, opens the device, and prints its name.
+  explicit Experiment(const Settings& settings);
+
+  Backend& backend() { return *backend_; }
+  Progress& progress() { return progress_; }
+  Notify notify();
+  SubgraphLimits subgraph_limits() const;
+
+  /// Calls `run` on each seed, then prints the summary and completes the folder. Each call trains once
+  /// and returns its test scores.
+  void repeat(const std::function<Scores(uint64_t seed)>& run);
+
+  /// Refuses a model that passes the memory limit, or trains it.
+  void train(Trainer& trainer, Model& model, Task& task);
+
+  /// During the first run, the folder that takes its model, embeddings and predictions; else null.
+  RunFolder* folder_for_outputs();
+  /// Writes the weights and the embeddings of `types`. `task` says what the model was trained for.
+  void save(RunFolder& folder, const ModelRequest& request, const Model& model,
+            std::map<std::string, std::string> task) const;
+
+ private:
+  const Settings& settings_;
+  std::optional<RunFolder> folder_;
+  std::unique_ptr<Backend> backend_;
+  int64_t memory_limit_;
+  Progress progress_;
+  std::vector<Scores> runs_;
+  std::vector<RunHistory> histories_;
+  Scores training_figures_;  ///< Of the run in hand.
+  std::vector<MetapathShare> first_shares_;
+};
+
+DenseMatrix download_embeddings(Backend& backend, const Model& model, int32_t type);
+
+}  // namespace metafuse

@@ -1,0 +1,41 @@
+#include "engine/graph/device_graph.h"
+
+#include "engine/byte_size.h"
+
+namespace metafuse {
+
+DeviceGraph::DeviceGraph(Backend& backend, const Graph& graph, const SubgraphLimits& limits, Notify notify)
+    : backend_(backend), graph_(graph), limits_(limits), notify_(std::move(notify)) {}
+
+const DeviceFeatures& DeviceGraph::features(int32_t type) {
+  const NodeType& nodes = graph_.node_types[type];
+  return features_.try_emplace(type, backend_, nodes.count, nodes.features).first->second;
+}
+
+const Subgraph& DeviceGraph::subgraph(const Metapath& metapath) {
+  if (const auto found = subgraphs_.find(metapath.name); found != subgraphs_.end()) return found->second;
+  SubgraphLimits limits = limits_;
+  for (const auto& [name, built] : subgraphs_) limits.bytes -= std::min(limits.bytes, built.bytes());
+  // A sample depends on the metapath and the seed, and not on which other metapaths are in use.
+  for (const Hop hop : metapath.hops) {
+    limits.random.stream =
+        hash_word(limits.random.stream, 3 * hop.relation + static_cast<int32_t>(hop.direction) + 1);
+  }
+  Subgraph built = build_subgraph(backend_, graph_, metapath, limits);
+
+  std::string line = fmt::format("{}: {} edges, {}", metapath.name, built.by_target.edge_count(),
+                                 byte_size(static_cast<double>(built.bytes())));
+  if (const int32_t alone = built.by_target.empty_rows(); alone > 0) {
+    line += fmt::format("; {} of {} {} nodes have no neighbour on it and get zeros from it", alone,
+                        built.by_target.view().rows, graph_.node_types[metapath.target()].name);
+  }
+  notify_(line);
+  return subgraphs_.emplace(metapath.name, std::move(built)).first->second;
+}
+
+void DeviceGraph::reseed(uint64_t seed) {
+  if (seed != limits_.random.seed && limits_.max_neighbours > 0) subgraphs_.clear();
+  limits_.random.seed = seed;
+}
+
+}  // namespace metafuse

@@ -1,0 +1,37 @@
+// The parts of a graph that models ask for, put on the device once and kept across repeated runs.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "engine/graph/device_features.h"
+#include "engine/graph/subgraph.h"
+
+namespace metafuse {
+
+/// Receives a line that the user should see.
+using Notify = std::function<void(const std::string&)>;
+
+class DeviceGraph {
+ public:
+  /// `limits.bytes` is for all subgraphs together. The graph must outlive this object.
+  DeviceGraph(Backend& backend, const Graph& graph, const SubgraphLimits& limits, Notify notify);
+
+  const Graph& host() const { return graph_; }
+  const DeviceFeatures& features(int32_t type);
+  /// Throws SubgraphTooLarge.
+  const Subgraph& subgraph(const Metapath& metapath);
+
+  /// Forgets what the last seed drew, so that a repeat equals a single run on its seed.
+  void reseed(uint64_t seed);
+
+ private:
+  Backend& backend_;
+  const Graph& graph_;
+  SubgraphLimits limits_;
+  Notify notify_;
+  std::map<int32_t, DeviceFeatures> features_;
+  std::map<std::string, Subgraph> subgraphs_;
+};
+
+}  // namespace metafuse

@@ -1,0 +1,134 @@
+#include "engine/graph/subgraph.h"
+
+#include "engine/byte_size.h"
+#include "engine/graph/subgraph_bound.h"
+#include "kernels/reach.h"
+#include "kernels/scan.h"
+
+namespace metafuse {
+namespace {
+
+/// A count that passes the limit stops within this share of the rows.
+constexpr int64_t kCountingBatches = 32;
+
+std::vector<SparseMatrix> adjacencies(const Graph& graph, const std::vector<Hop>& hops) {
+  std::vector<SparseMatrix> matrices;
+  matrices.reserve(hops.size());
+  for (const Hop hop : hops) matrices.push_back(adjacency(graph, hop));
+  return matrices;
+}
+
+/// Without this, a sampled walk could end with nothing although its start has neighbours.
+void drop_dead_ends(std::vector<SparseMatrix>& hops) {
+  for (size_t next = hops.size() - 1; next > 0; --next) {
+    const std::vector<int64_t>& onwards = hops[next].offsets;
+    SparseMatrix& hop = hops[next - 1];
+    int64_t kept = 0;
+    int64_t edge = 0;
+    for (int32_t row = 0; row < hop.rows; ++row) {
+      for (; edge < hop.offsets[row + 1]; ++edge) {
+        const int32_t node = hop.indices[edge];
+        if (onwards[node + 1] > onwards[node]) hop.indices[kept++] = node;
+      }
+      hop.offsets[row + 1] = kept;
+    }
+    hop.indices.resize(kept);
+  }
+}
+
+/// Counts and lists the ends of the walks along some hops.
+class Walks {
+ public:
+  Walks(Backend& backend, std::span<const SparseMatrix> hops, const Reach& sampling)
+      : backend_(backend), reach_(sampling), offsets_(backend, int64_t{hops.front().rows} + 1) {
+    for (const SparseMatrix& hop : hops) views_.push_back(hops_.emplace_back(backend, hop).view());
+    reach_.hops = views_;
+    reach_.rows = hops.front().rows;
+  }
+
+  /// The number of pairs; or, as soon as it passes `most`, the number so far.
+  int64_t count(int64_t most) {
+    const int64_t batch = std::max<int64_t>(1024, ceil_div(reach_.rows, kCountingBatches));
+    for (int64_t first = 0; first < reach_.rows && pairs_ <= most; first += batch) {
+      Reach rows = reach_;
+      rows.first_row = static_cast<int32_t>(first);
+      rows.rows = static_cast<int32_t>(std::min(batch, reach_.rows - first));
+      const View<int64_t> counts = offsets_.view().slice(first, rows.rows);
+      backend_.run(CountReach{rows, counts});
+      for (const int64_t count : download(backend_, counts)) pairs_ += count;
+    }
+    return pairs_;
+  }
+
+  /// Follows a whole count.
+  DeviceCsr list() {
+    backend_.run(ExclusiveScan{offsets_});
+    Buffer<int32_t> neighbours(backend_, pairs_);
+    backend_.run(ListReach{reach_, offsets_, neighbours});
+    return {backend_, views_.back().columns, std::move(offsets_), std::move(neighbours)};
+  }
+
+ private:
+  Backend& backend_;
+  std::vector<DeviceCsr> hops_;
+  std::vector<Csr> views_;
+  Reach reach_;
+  Buffer<int64_t> offsets_;
+  int64_t pairs_ = 0;
+};
+
+std::string describe_hub(const Graph& graph, const Metapath& metapath, const Hub& hub) {
+  if (hub.position == 0) return {};
+  const NodeType& type = graph.node_types[metapath.types[hub.position]];
+  return fmt::format(" Its largest hub, {} {}, joins {} {} nodes to {} {} nodes.", type.name,
+                     type.id(hub.node), hub.targets, graph.node_types[metapath.target()].name, hub.sources,
+                     graph.node_types[metapath.source()].name);
+}
+
+}  // namespace
+
+Subgraph build_subgraph(Backend& backend, const Graph& graph, const Metapath& metapath,
+                        const SubgraphLimits& limits) {
+  const Stage stage(backend, "build subgraph");
+  const bool sampled = limits.max_neighbours > 0;
+  const bool symmetric = metapath.hops == reversed(metapath.hops);
+  const bool own_transpose = symmetric && !sampled;
+  const int64_t bytes_per_pair = own_transpose ? 4 : 8;
+  const int64_t most_pairs = limits.bytes / bytes_per_pair;
+
+  std::vector<SparseMatrix> hops = adjacencies(graph, metapath.hops);
+  const Hub hub = largest_hub(hops);
+  const auto refuse_past_limit = [&](int64_t pairs) {
+    if (pairs <= most_pairs) return;
+    throw SubgraphTooLarge(
+        "metapath {} joins at least {} pairs and needs at least {}, but only {} of memory is left.{} "
+        "Use --max-neighbours {} to sample each node's neighbours, or leave this metapath out",
+        metapath.name, pairs, byte_size(static_cast<double>(pairs) * static_cast<double>(bytes_per_pair)),
+        byte_size(static_cast<double>(limits.bytes)), describe_hub(graph, metapath, hub),
+        sampled ? "with a lower number" : "N");
+  };
+  const int64_t cap = sampled ? limits.max_neighbours : INT32_MAX;
+  int64_t fewest_pairs = 0;
+  for (const int32_t reached : fewest_reached(hops)) fewest_pairs += std::min<int64_t>(reached, cap);
+  refuse_past_limit(std::max(fewest_pairs, hub.targets * std::min(hub.sources, cap)));
+
+  if (sampled) drop_dead_ends(hops);
+  // A walk returns to its start only by retracing its steps, which takes an even number of them.
+  Walks walks(backend, hops,
+              {.cap = limits.max_neighbours,
+               .keep_start = symmetric && hops.size() % 2 == 0,
+               .random = limits.random});
+  refuse_past_limit(walks.count(most_pairs));
+  Subgraph subgraph{metapath, walks.list()};
+  if (sampled) {
+    subgraph.by_source = subgraph.by_target.transposed(backend);
+  } else if (!own_transpose) {
+    // Walking back needs no sort, whose scratch memory would be several times the subgraph's.
+    Walks walks_back(backend, adjacencies(graph, reversed(metapath.hops)), {});
+    walks_back.count(INT64_MAX);
+    subgraph.by_source = walks_back.list();
+  }
+  return subgraph;
+}
+
+}  // namespace metafuse

@@ -1,0 +1,37 @@
+// A metapath's subgraph: the set of (target, source) pairs that it joins, built on the device.
+#pragma once
+
+#include <optional>
+
+#include "engine/error.h"
+#include "engine/graph/device_csr.h"
+#include "engine/graph/metapath.h"
+#include "kernels/math/random.h"
+
+namespace metafuse {
+
+struct Subgraph {
+  Metapath metapath;
+  DeviceCsr by_target;
+  std::optional<DeviceCsr> by_source;  ///< Absent where the subgraph is its own transpose.
+
+  EdgePlan plan() const { return {by_target.view(), (by_source ? *by_source : by_target).view()}; }
+  int64_t bytes() const { return by_target.bytes() + (by_source ? by_source->bytes() : 0); }
+};
+
+struct SubgraphLimits {
+  int64_t bytes = INT64_MAX;
+  int32_t max_neighbours = 0;  ///< Zero keeps them all.
+  RandomSource random;         ///< Draws the neighbours that are kept.
+};
+
+class SubgraphTooLarge : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// Throws SubgraphTooLarge before it allocates the edges, if they would pass the limit.
+Subgraph build_subgraph(Backend& backend, const Graph& graph, const Metapath& metapath,
+                        const SubgraphLimits& limits);
+
+}  // namespace metafuse

@@ -1,0 +1,57 @@
+#include "engine/models/chosen_subgraphs.h"
+
+namespace metafuse {
+namespace {
+
+/// A manifest may list metapaths for other tasks too. One on the command line is meant for this task.
+std::vector<Metapath> spelt_metapaths(const ModelRequest& request, int32_t type) {
+  const Graph& graph = request.graph.host();
+  const bool from_flag = !request.settings.metapaths.empty();
+  std::vector<Metapath> metapaths;
+  for (const std::string& spelling : from_flag ? request.settings.metapaths : graph.metapaths) {
+    Metapath metapath = parse_metapath(graph, spelling);
+    if (from_flag && std::ranges::count(request.types, metapath.target()) == 0) {
+      throw InputError(
+          "--metapaths: {} starts at {}, which this task does not embed; a metapath's first type is the one "
+          "that it describes, so start it at {}",
+          spelling, graph.node_types[metapath.target()].name, graph.node_types[type].name);
+    }
+    if (metapath.target() == type && std::ranges::count(metapaths, metapath.name, &Metapath::name) == 0) {
+      metapaths.push_back(std::move(metapath));
+    }
+  }
+  return metapaths;
+}
+
+}  // namespace
+
+std::vector<const Subgraph*> chosen_subgraphs(const ModelRequest& request, int32_t type,
+                                              bool within_type_only) {
+  const std::string& type_name = request.graph.host().node_types[type].name;
+  std::vector<Metapath> metapaths = spelt_metapaths(request, type);
+  const bool picking = metapaths.empty();
+  if (picking) {
+    request.notify(
+        fmt::format("no metapath that starts at {} was given, so these short ones are used", type_name));
+    metapaths = short_metapaths(request.graph.host(), type);
+  }
+  std::vector<const Subgraph*> subgraphs;
+  for (const Metapath& metapath : metapaths) {
+    if (within_type_only && metapath.source() != type) continue;
+    try {
+      subgraphs.push_back(&request.graph.subgraph(metapath));
+    } catch (const SubgraphTooLarge& refusal) {
+      if (!picking) throw;
+      request.notify(fmt::format("left out: {}", refusal.what()));
+    }
+  }
+  if (subgraphs.empty()) {
+    throw InputError(
+        "there is no usable metapath that starts {}at {}; add a relation for it, or name one with "
+        "--metapaths",
+        within_type_only ? "and ends " : "", type_name);
+  }
+  return subgraphs;
+}
+
+}  // namespace metafuse

@@ -1,0 +1,106 @@
+// HMSG (Cai et al.): project each node type, aggregate over each metapath's subgraph, and mix the metapaths.
+#include "engine/layers/neighbour_attention.h"
+#include "engine/layers/neighbour_pooling.h"
+#include "engine/layers/projection.h"
+#include "engine/layers/view_mixer.h"
+#include "engine/models/chosen_subgraphs.h"
+
+namespace metafuse {
+namespace {
+
+class Hmsg final : public Model {
+ public:
+  explicit Hmsg(const ModelRequest& request)
+      : attention_(request.run, request.settings.heads, static_cast<float>(request.settings.dropout)) {
+    const Settings& settings = request.settings;
+    std::vector<Neighbourhood> attended;
+    std::vector<Neighbourhood> pooled;
+    for (const int32_t type : request.types) {
+      const NodeType& nodes = request.graph.host().node_types[type];
+      std::vector<const Subgraph*> subgraphs = chosen_subgraphs(request, type, settings.aggregator == "none");
+      const auto views = static_cast<int32_t>(subgraphs.size());
+      ViewMixer mixer(request.run, "mixer." + nodes.name, views, nodes.count, settings.dim);
+      for (int32_t view = 0; view < views; ++view) {
+        const int32_t source = subgraphs[view]->metapath.source();
+        (source == type || settings.aggregator == "attention" ? attended : pooled)
+            .push_back({subgraphs[view], projected(request, source), mixer.view(view)});
+      }
+      targets_.emplace(type, Target{std::move(subgraphs), std::move(mixer)});
+    }
+
+    // In the order of the backward pass, the first subgraph to read a type assigns its gradient.
+    std::map<int32_t, int32_t> readers;
+    const auto in_turn = [&](Neighbourhood neighbourhood) {
+      if (readers[neighbourhood.subgraph->metapath.source()]++ > 0)
+        neighbourhood.source_gradient = Write::add;
+      return neighbourhood;
+    };
+    for (const Neighbourhood& neighbourhood : attended) attention_.add(in_turn(neighbourhood));
+    const auto kind =
+        settings.aggregator == "mean" ? NeighbourPooling::Kind::mean : NeighbourPooling::Kind::maximum;
+    for (const Neighbourhood& neighbourhood : pooled) {
+      poolings_.emplace_back(request.run, in_turn(neighbourhood), kind, static_cast<float>(settings.dropout));
+    }
+  }
+
+  void refresh() override {
+    for (auto& [type, projection] : projections_) projection.forward();
+  }
+
+  void forward(Mode mode) override {
+    attention_.forward(mode);
+    for (NeighbourPooling& pooling : poolings_) pooling.forward(mode);
+    for (auto& [type, target] : targets_) target.mixer.forward(mode);
+  }
+
+  void backward() override {
+    for (auto& [type, target] : targets_) target.mixer.backward();
+    attention_.backward();
+    for (NeighbourPooling& pooling : poolings_) pooling.backward();
+    for (auto& [type, projection] : projections_) projection.backward();
+  }
+
+  Activation embeddings(int32_t type) const override { return targets_.at(type).mixer.output(); }
+
+  std::vector<MetapathShare> metapath_shares() const override {
+    std::vector<MetapathShare> all;
+    for (const auto& [type, target] : targets_) {
+      const std::vector<float> shares = target.mixer.shares();
+      for (size_t view = 0; view < shares.size(); ++view) {
+        all.push_back({target.subgraphs[view]->metapath.name, shares[view]});
+      }
+    }
+    return all;
+  }
+
+ private:
+  struct Target {
+    std::vector<const Subgraph*> subgraphs;
+    ViewMixer mixer;
+  };
+
+  Activation projected(const ModelRequest& request, int32_t type) {
+    return projections_
+        .try_emplace(type, request.run, "projection." + request.graph.host().node_types[type].name,
+                     request.graph.features(type), request.settings.dim)
+        .first->second.output();
+  }
+
+  std::map<int32_t, Projection> projections_;
+  NeighbourAttention attention_;
+  std::vector<NeighbourPooling> poolings_;
+  std::map<int32_t, Target> targets_;
+};
+
+}  // namespace
+
+std::unique_ptr<Model> make_hmsg(const ModelRequest& request) {
+  const Settings& settings = request.settings;
+  if (settings.dim % settings.heads != 0) {
+    throw InputError("--dim {} is shared among the heads, so it must be a multiple of --heads {}",
+                     settings.dim, settings.heads);
+  }
+  return std::make_unique<Hmsg>(request);
+}
+
+}  // namespace metafuse

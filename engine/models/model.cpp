@@ -1,0 +1,38 @@
+// The table of models.
+#include "engine/models/model.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+namespace metafuse {
+
+std::unique_ptr<Model> make_hmsg(const ModelRequest& request);
+
+namespace {
+
+struct ModelEntry {
+  const char* name;
+  std::unique_ptr<Model> (*make)(const ModelRequest&);
+};
+
+constexpr std::array kModels{
+    ModelEntry{"hmsg", make_hmsg},
+};
+
+}  // namespace
+
+std::vector<std::string> model_names() {
+  std::vector<std::string> names(kModels.size());
+  std::ranges::transform(kModels, names.begin(), &ModelEntry::name);
+  return names;
+}
+
+std::unique_ptr<Model> make_model(const ModelRequest& request) {
+  for (const ModelEntry& model : kModels) {
+    if (model.name == request.settings.model) return model.make(request);
+  }
+  throw InputError("--model {} is not one of {}", request.settings.model, fmt::join(model_names(), ", "));
+}
+
+}  // namespace metafuse

@@ -1,0 +1,46 @@
+// A model turns a graph into embeddings for some of its node types.
+#pragma once
+
+#include <memory>
+
+#include "engine/graph/device_graph.h"
+#include "engine/layers/layer.h"
+#include "engine/settings.h"
+
+namespace metafuse {
+
+struct MetapathShare {
+  std::string metapath;
+  float share = 0;
+};
+
+class Model {
+ public:
+  virtual ~Model() = default;
+
+  /// The work that only the parameters decide, which an epoch's validation shares with the next epoch.
+  /// It follows every change to them.
+  virtual void refresh() = 0;
+  virtual void forward(Mode mode) = 0;
+  /// Follows a training pass, once a task has assigned the gradient of every embedding.
+  virtual void backward() = 0;
+
+  virtual Activation embeddings(int32_t type) const = 0;
+  /// The metapaths in use, with their weights in the last forward pass.
+  virtual std::vector<MetapathShare> metapath_shares() const { return {}; }
+};
+
+struct ModelRequest {
+  RunContext& run;
+  DeviceGraph& graph;
+  const Settings& settings;
+  std::vector<int32_t> types;  ///< Those to embed, each once.
+  Notify notify;
+};
+
+std::vector<std::string> model_names();
+
+/// Builds settings.model, and declares its parameters.
+std::unique_ptr<Model> make_model(const ModelRequest& request);
+
+}  // namespace metafuse

@@ -1,0 +1,48 @@
+// A model and a node classifier on one back end, put together as train_nodeclf does.
+#pragma once
+
+#include "engine/tasks/node_classification.h"
+#include "engine/train/trainer.h"
+
+namespace metafuse {
+
+/// Node type 0 is the labelled one.
+struct ClassifierRun {
+  ClassifierRun(Backend& on, const Graph& graph, Settings chosen, const NodeSplit& split)
+      : backend(on),
+        settings(std::move(chosen)),
+        notify([this](const std::string& line) { notes += line + "\n"; }),
+        device_graph(backend, graph, {INT64_MAX, settings.max_neighbours, {settings.seed}}, notify),
+        trainer(backend, settings, settings.seed),
+        model(make_model({trainer.context(), device_graph, settings, {0}, notify})),
+        task(trainer.context(), model->embeddings(0), graph.node_types[0].labels.value_or(Labels()), split) {
+    trainer.allocate();
+  }
+
+  Parameters& parameters() { return trainer.context().parameters; }
+  std::vector<float> weights() { return download(backend, parameters().values()); }
+  TrainingHistory train() {
+    return trainer.train(*model, task, [](const TrainingHistory& /*so_far*/) {});
+  }
+
+  /// The training loss at the present weights and step, with its gradients left in parameters().
+  float loss_and_gradients() {
+    const Buffer<float> loss(backend, 1);
+    model->refresh();
+    model->forward(Mode::training);
+    task.training_loss(loss.data());
+    model->backward();
+    return download(backend, loss.view())[0];
+  }
+
+  Backend& backend;
+  Settings settings;
+  std::string notes;
+  Notify notify;
+  DeviceGraph device_graph;
+  Trainer trainer;
+  std::unique_ptr<Model> model;
+  NodeClassification task;
+};
+
+}  // namespace metafuse

@@ -44,6 +44,7 @@ struct SoftmaxSum {
   Slice sum{}, sloped_sum{};
   float largest = -FLT_MAX;  ///< Finite, so that two empty sums merge.
   float total = 0, sloped_total = 0;
+  float unused = 0;  ///< With padding in its place, nvcc stores the struct a byte at a time.
 
   __device__ void raise_largest(float score) {
     const float raised = fmaxf(largest, score);
@@ -95,7 +96,8 @@ class AttentionSweep {
   }
 
   __device__ Edge load(int32_t source) const {
-    return {job_.state.x.load(source, lane_), job_.state.source_scores[job_.state.index(source, head_)]};
+    return {job_.state.x.load(source, lane_),
+            *skip_rows(job_.state.source_scores + head_, source, job_.state.layout.heads)};
   }
 
   __device__ void add(Sum& sum, const EdgeGroup<Edge>& group) const {

@@ -91,7 +91,8 @@ class AttentionBackwardSweep {
         mask_(*job.state.edge_mask) {}
 
   __device__ Edge load(int32_t target) const {
-    return {job_.gradients.g.load(target, lane_), job_.gradients.targets[job_.state.index(target, head_)]};
+    return {job_.gradients.g.load(target, lane_),
+            *skip_rows(job_.gradients.targets + head_, target, job_.state.layout.heads)};
   }
 
   __device__ void add(Sum& sum, const EdgeGroup<Edge>& group) const {

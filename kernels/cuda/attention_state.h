@@ -49,6 +49,15 @@ struct HeadLayout {
   }
 };
 
+/// first + rows · row_size, in the one instruction that an unsigned 32-bit product of bytes takes. Signed
+/// 64-bit indexing takes six, which made addresses a third of a sweep's instructions.
+template <class T>
+__device__ const T* skip_rows(const T* first, int64_t rows, int32_t row_size) {
+  const auto row_bytes = static_cast<uint32_t>(row_size * sizeof(T));
+  return reinterpret_cast<const T*>(reinterpret_cast<const char*>(first) +
+                                    uint64_t{static_cast<uint32_t>(rows)} * row_bytes);
+}
+
 /// Slices stored as [node][half][lane] quads, so that a row's lanes load whole cache lines, 16 bytes each.
 struct Slices {
   Quad* data = nullptr;
@@ -57,9 +66,9 @@ struct Slices {
   MF_HOST_DEVICE static int64_t quads_per_node(int32_t lanes) { return int64_t{2} * lanes; }
 
   __device__ Slice load(int64_t node, int32_t lane) const {
-    const Quad* place = data + lane + node * quads_per_node(lanes);
-    const Quad low = place[0];
-    const Quad high = place[lanes];
+    const Quad* place = data + lane;
+    const Quad low = *skip_rows(place, node, 2 * lanes);
+    const Quad high = *skip_rows(place + lanes, node, 2 * lanes);
     return {{low[0], low[1], low[2], low[3], high[0], high[1], high[2], high[3]}};
   }
 
@@ -80,6 +89,7 @@ struct alignas(16) RowSoftmax {
   float largest;
   float inverse_total;  ///< Zero for a row with no source.
   float sloped_total;   ///< Q = Σ p k, with k LeakyReLU's slope.
+  float unused;         ///< Makes it one 16-byte store.
 };
 
 /// Arrays of scalars are indexed by node · heads + head.

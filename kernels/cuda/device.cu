@@ -58,10 +58,7 @@ Allocation Device::allocate(size_t bytes) {
   if (bytes == 0) return {};
   void* memory = nullptr;
   const cudaError_t status = cudaMalloc(&memory, bytes);
-  if (status == cudaErrorMemoryAllocation) {
-    cudaGetLastError();  // Or CUB would report it as its own.
-    throw std::bad_alloc();
-  }
+  if (status == cudaErrorMemoryAllocation) throw std::bad_alloc();
   check(status);
   live_bytes_ += bytes;
   peak_bytes_ = std::max(peak_bytes_, live_bytes_);

@@ -16,8 +16,14 @@ __device__ T& shared_memory() {
   return object;
 }
 
-/// Two instructions. Its error grows with |x|, which softmax weights can bear: they shrink faster.
-__device__ inline float fast_exp(float x) { return __expf(x); }
+/// __expf less its care for denormal results, so two instructions. Its relative error grows with |x|, which
+/// softmax weights can bear: they shrink faster.
+__device__ inline float fast_exp(float x) {
+  constexpr float kLog2E = 1.44269504F;
+  float result;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x * kLog2E));
+  return result;
+}
 
 template <class Kernel, class... Arguments>
 cudaError_t start_kernel(const cudaLaunchConfig_t& config, Kernel kernel, const Arguments&... arguments) {

@@ -13,6 +13,7 @@ namespace {
 /// A CUB function reports the size of its working space when given none, and runs when given some.
 template <class Call>
 void run_cub(Device& device, Call call) {
+  cudaGetLastError();  // CUB would report an error that has already been thrown as its own.
   size_t bytes = 0;
   check(call(nullptr, bytes));
   check(call(device.scratch<char>(static_cast<int64_t>(bytes)), bytes));

@@ -1,0 +1,1 @@
+#include "tests/simt/cub.h"

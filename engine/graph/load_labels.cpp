@@ -101,6 +101,24 @@ Labels classes_of(const Column& column, const std::string& unlabelled) {
   return number_classes(column, numbers);
 }
 
+/// A slip of the keyboard makes a class of its own.
+void note_doubtful_classes(const std::string& path, const Labels& labels) {
+  std::vector<std::int32_t> sizes(labels.class_names.size());
+  for (const std::int32_t label : labels.classes) {
+    if (label != kNoLabel) ++sizes[label];
+  }
+  if (const auto single = std::ranges::find(sizes, 1); single != sizes.end()) {
+    note(fmt::format("{}: {} class(es) have only one node, such as {}", path, std::ranges::count(sizes, 1),
+                     shown(labels.class_names[single - sizes.begin()])));
+  }
+  std::map<std::string, std::string_view> spellings;
+  for (const std::string& name : labels.class_names) {
+    const auto [other, is_new] = spellings.try_emplace(lower_case(name), name);
+    if (!is_new)
+      note(fmt::format("{}: {} and {} are read as two classes", path, shown(other->second), shown(name)));
+  }
+}
+
 Part part_named(const Column& column, std::size_t row) {
   const std::string name = lower_case(column.values[row]);
   if (name == "train" || name == "training") return Part::train;
@@ -148,6 +166,7 @@ Labels load_labels(const Manifest::Nodes& nodes, const std::optional<NodeCount>&
                      column.path, missing, labels.classes.size(), nodes.unlabelled));
   }
   if (labels.class_names.empty()) throw InputError("{}: no node has a label; label some", column.path);
+  note_doubtful_classes(column.path, labels);
   if (!nodes.split.empty()) labels.split = read_split(nodes, labels);
   return labels;
 }

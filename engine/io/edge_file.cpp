@@ -16,6 +16,8 @@ class EdgeReader {
     std::int64_t columns = 2;
     while (table.next_row()) {
       columns = std::ssize(table.cells());
+      // A transposed list is named as such before its ids are found to be out of range.
+      if (table.rows_read() == 2 && table.at_end()) check_width(2, columns);
       for (std::size_t end = 0; end < 2; ++end) {
         if (end == table.cells().size()) {
           throw InputError(

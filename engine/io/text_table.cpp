@@ -1,6 +1,7 @@
 #include "engine/io/text_table.h"
 
 #include <algorithm>
+#include <array>
 
 #include "engine/error.h"
 #include "engine/io/file.h"
@@ -11,6 +12,8 @@ namespace metafuse {
 namespace {
 
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+constexpr std::array<std::string_view, 7> kSpreadsheetErrors{"#N/A",   "#REF!", "#DIV/0!", "#VALUE!",
+                                                             "#NAME?", "#NUM!", "#NULL!"};
 
 bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
@@ -92,6 +95,8 @@ void TextTable::refuse_cell(std::size_t column, std::string_view expected) const
       remedy = "write the number out in full, or correct it";
   } else if (cell.find(',') != std::string_view::npos && parse_number(cell.substr(0, cell.find(',')))) {
     remedy = "write numbers with a decimal point and no thousands separator";
+  } else if (cell.empty()) {
+    remedy = "fill it in; if pandas wrote the file, pass index=False and header=False";
   } else if (rows_ == 1) {
     remedy = "if this line is a header or a title, delete it or start it with #";
   }
@@ -111,6 +116,11 @@ std::string_view TextTable::next_line() {
 
 void TextTable::split(std::string_view line) {
   line = without_leading_spaces(line);
+  // These start like a comment, but skipping one would drop a row.
+  for (const std::string_view error : kSpreadsheetErrors) {
+    if (line.starts_with(error))
+      throw InputError("{}: {} is a spreadsheet's error; put a value in its place", place(), error);
+  }
   const char separator = find_separator(line);
   // A quoted empty cell is a value; separators at the end of a row are only a spreadsheet's padding.
   std::size_t filled = 0;

@@ -22,6 +22,9 @@ class TextTable {
   std::int64_t rows_read() const { return rows_; }
   std::int64_t line() const { return line_; }
 
+  /// Whether only white space follows the current row.
+  bool at_end() const { return text_.find_first_not_of(" \t\r\n", position_) == std::string::npos; }
+
   /// The first line that was skipped between two rows, or zero.
   std::int64_t first_gap() const { return first_gap_; }
 

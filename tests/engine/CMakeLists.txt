@@ -1,8 +1,8 @@
 find_package(rapidcheck REQUIRED)
+pkg_check_modules(MINIZIP REQUIRED IMPORTED_TARGET minizip)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-if(sources)
-  add_executable(engine_tests ${sources})
-  target_link_libraries(engine_tests PRIVATE metafuse_engine GTest::gtest_main rapidcheck)
-  gtest_discover_tests(engine_tests)
-endif()
+add_executable(engine_tests ${sources})
+target_link_libraries(engine_tests PRIVATE metafuse_engine GTest::gtest_main rapidcheck PkgConfig::MINIZIP)
+add_dependencies(engine_tests get_dataset)
+gtest_discover_tests(engine_tests)

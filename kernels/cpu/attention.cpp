@@ -104,7 +104,8 @@ HWY_INLINE void start_target(const State<Shape>& state, const AttentionSubgraph&
   for (int64_t lane = 0; lane < layout.shape.period; lane += kLanes) {
     Terms terms = state.scored ? Weights::of_target(load(scores + lane)) : Weights::of_target(0.0F);
     if constexpr (Weights::kShifted) {
-      Value largest = -INFINITY;
+      // Finite, so that the shifts of two stretches with no edges can be subtracted.
+      Value largest = -1e38F;
       for (int64_t k = 0; k < sources.count; ++k)
         largest = max_of(largest, layout.terms(sources.row(k), lane).first);
       terms.second = leaky_relu(largest + terms.first);

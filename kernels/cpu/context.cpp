@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <omp.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -18,6 +19,7 @@ namespace metafuse::cpu {
 namespace {
 
 constexpr size_t kCacheLine = 64;
+constexpr size_t kHugePage = size_t{2} << 20;
 
 /// Weight decay drives unused weights into the denormal range, where x86 arithmetic is many times slower.
 class FlushDenormals {
@@ -57,10 +59,13 @@ void* Context::allocate(size_t bytes) {
   if (bytes == 0) return nullptr;
   // calloc leaves fresh pages untouched, so what is never written costs no memory. The block's own
   // address is kept just below the aligned one.
-  void* block = std::calloc(bytes + kCacheLine, 1);
+  const size_t alignment = bytes < kHugePage ? kCacheLine : kHugePage;
+  void* block = std::calloc(bytes + alignment, 1);
   if (block == nullptr) throw std::bad_alloc();
-  char* memory = static_cast<char*>(block) + kCacheLine - reinterpret_cast<uintptr_t>(block) % kCacheLine;
+  char* memory = static_cast<char*>(block) + alignment - reinterpret_cast<uintptr_t>(block) % alignment;
   reinterpret_cast<void**>(memory)[-1] = block;
+  // Gathers touch a new page with almost every row. This is only advice, so a refusal does not matter.
+  if (alignment == kHugePage) madvise(memory, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
   bytes_in_use_ += bytes;
   peak_bytes_ = std::max(peak_bytes_, bytes_in_use_);
   return memory;

@@ -12,11 +12,32 @@
 HWY_BEFORE_NAMESPACE();
 namespace metafuse::cpu::HWY_NAMESPACE {
 
-inline Blocks row_blocks(const Csr& edges) { return {edges.rows, 64}; }
+inline constexpr int64_t kGroupRows = 64;
+
+inline Blocks row_blocks(const Csr& edges) { return {edges.rows, kGroupRows}; }
+
+/// Rows that are nearly dense take turns at a window of this many neighbours, which meanwhile stays in
+/// the second-level cache.
+inline constexpr int64_t kWindow = 640;
+inline constexpr int64_t kIdsPerLine = 16;
+
+inline bool is_dense(const Csr& edges, Range rows) {
+  const int64_t count = edges.offsets[rows.end] - edges.offsets[rows.begin];
+  return edges.columns > 2 * kWindow && count * 10 > rows.size() * edges.columns;
+}
+
+/// The leading edges whose neighbours lie below `limit`. A binary search would wait for lines far ahead.
+inline EdgeRange edges_below(const int32_t* ids, EdgeRange edges, int64_t limit) {
+  int64_t end = edges.begin;
+  while (end + kIdsPerLine <= edges.end && ids[end + kIdsPerLine - 1] < limit) end += kIdsPerLine;
+  const int32_t* last_line_end = ids + std::min(edges.end, end + kIdsPerLine);
+  return {edges.begin,
+          end + std::count_if(ids + end, last_line_end, [limit](int32_t id) { return id < limit; })};
+}
 
 /// Sweeps the pieces of long rows and then the rows, as Csr describes, over `sums_size` floats a row.
 ///   sum(row, edges, sums) overwrites the sums with those of some of a row's edges,
-///   merge(sums, later) takes in those of a later piece, and
+///   merge(sums, later) takes in those of later edges, and
 ///   finish(row, sums, block) ends a row of one of the row_blocks.
 template <class Sum, class Merge, class Finish>
 void sweep(Context& context, const Csr& edges, int64_t sums_size, const Sum& sum, const Merge& merge,
@@ -26,19 +47,44 @@ void sweep(Context& context, const Csr& edges, int64_t sums_size, const Sum& sum
     const Csr::Piece piece = edges.piece(index);
     if (!piece.edges.empty()) sum(piece.row, piece.edges, piece_sums.row(index));
   });
-  // A page apart, or one core's prefetcher keeps taking the other's lines.
-  const Matrix<float> worker_sums = context.scratch_rows(context.threads(), sums_size + 1024);
+  const auto end_row = [&](int64_t row, float* sums, int64_t block) {
+    const Csr::Split split = edges.split(row);
+    for (int64_t piece = split.first_piece; piece < split.end_piece; ++piece)
+      merge(sums, piece_sums.row(piece));
+    finish(row, sums, block);
+  };
+  const auto sum_by_windows = [&](Range rows, Matrix<float> sums, float* later) {
+    EdgeRange left[kGroupRows];
+    for (int64_t i = 0; i < rows.size(); ++i) left[i] = edges.split(rows.begin + i).lead;
+    const int32_t* ids = edges.neighbours.data;
+    for (int64_t window = 0; window < edges.columns; window += kWindow) {
+      for (int64_t i = 0; i < rows.size(); ++i) {
+        const EdgeRange inside = edges_below(ids, left[i], window + kWindow);
+        // The rows' lists are too many for the hardware's prefetcher to follow.
+        const EdgeRange next = left[(i + 1) % rows.size()];
+        const int64_t ahead = std::min(next.end, next.begin + (inside.end - inside.begin) + 2 * kIdsPerLine);
+        for (int64_t edge = next.begin; edge < ahead; edge += kIdsPerLine) __builtin_prefetch(ids + edge);
+        left[i].begin = inside.end;
+        if (window > 0 && inside.empty()) continue;
+        sum(rows.begin + i, inside, window == 0 ? sums.row(i) : later);
+        if (window > 0) merge(sums.row(i), later);
+      }
+    }
+  };
+
+  const Matrix<float> worker_sums = context.scratch_rows(context.threads() * (kGroupRows + 1), sums_size);
   const Blocks blocks = row_blocks(edges);
   context.parallel_for(blocks.count(), [&](int64_t block, int worker) {
-    float* sums = worker_sums.row(worker);
-    const Range rows = blocks[block];
-    for (int64_t row = rows.begin; row < rows.end; ++row) {
-      const Csr::Split split = edges.split(row);
-      sum(row, split.lead, sums);
-      for (int64_t piece = split.first_piece; piece < split.end_piece; ++piece) {
-        merge(sums, piece_sums.row(piece));
+    const Matrix<float> sums = worker_sums.slice(worker * (kGroupRows + 1), kGroupRows + 1);
+    const Range all = blocks[block];
+    for (int64_t first = all.begin; first < all.end; first += kGroupRows) {
+      const Range rows{first, std::min(all.end, first + kGroupRows)};
+      const bool windowed = is_dense(edges, rows);
+      if (windowed) sum_by_windows(rows, sums, sums.row(kGroupRows));
+      for (int64_t row = rows.begin; row < rows.end; ++row) {
+        if (!windowed) sum(row, edges.split(row).lead, sums.data);
+        end_row(row, windowed ? sums.row(row - first) : sums.data, block);
       }
-      finish(row, sums, block);
     }
   });
 }

@@ -86,8 +86,8 @@ class GraphLoader {
     }
     std::vector<std::int64_t> ids;
     for (const auto* column : columns) ids.insert(ids.end(), column->begin(), column->end());
-    std::sort(ids.begin(), ids.end());
-    ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+    std::ranges::sort(ids);
+    ids.erase(std::ranges::unique(ids).begin(), ids.end());
 
     NodeType& type = graph_.node_types[index];
     if (ids.size() > INT32_MAX) {

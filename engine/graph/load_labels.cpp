@@ -132,8 +132,8 @@ Part part_named(const Column& column, std::size_t row) {
 
 std::vector<Part> read_split(const Manifest::Nodes& nodes, const Labels& labels) {
   const Column column = read_column(nodes.split);
-  std::vector<Part> parts;
-  for (std::size_t row = 0; row < column.values.size(); ++row) parts.push_back(part_named(column, row));
+  std::vector<Part> parts(column.values.size());
+  for (std::size_t row = 0; row < column.values.size(); ++row) parts[row] = part_named(column, row);
   check_row_count(column, {static_cast<std::int32_t>(labels.classes.size()), nodes.labels});
   std::int64_t trained = 0;
   std::int64_t left_out = 0;

@@ -133,7 +133,7 @@ class ScipyReader {
 
   SparseMatrix merge_entries() {
     if (!std::ranges::is_sorted(entries_, {}, &Entry::position))
-      std::ranges::stable_sort(entries_, {}, &Entry::position);
+      std::ranges::sort(entries_, {}, &Entry::position);
     SparseMatrix matrix{.rows = static_cast<std::int32_t>(rows_),
                         .columns = static_cast<std::int32_t>(columns_),
                         .offsets = std::vector<std::int64_t>(rows_ + 1)};

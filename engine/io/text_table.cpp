@@ -145,8 +145,10 @@ std::string_view TextTable::take_quoted(std::string_view& rest) {
   char* const cell = text_.data() + (rest.data() - text_.data());
   std::size_t length = 0;
   for (std::size_t at = 1; at < rest.size(); ++at) {
-    if (rest[at] == '"' && (++at == rest.size() || rest[at] != '"')) {
-      rest.remove_prefix(at);
+    if (rest.substr(at).starts_with("\"\"")) {
+      ++at;
+    } else if (rest[at] == '"') {
+      rest.remove_prefix(at + 1);
       return without_trailing_blanks(without_leading_spaces({cell, length}));
     }
     cell[length++] = rest[at];

@@ -34,7 +34,7 @@ class Scratch {
   std::string read(const std::string& name) const { return read_bytes(path(name)); }
 
   /// Returns the file's path.
-  std::string write(const std::string& name, std::string_view bytes) {
+  std::string write(const std::string& name, std::string_view bytes) const {
     std::filesystem::create_directories(std::filesystem::path(path(name)).parent_path());
     std::ofstream(path(name), std::ios::binary) << bytes;
     return path(name);

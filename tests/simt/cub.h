@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-// NOLINTBEGIN(readability-identifier-naming): CUB's names.
+// These keep CUB's names.
 namespace cub {
 
 template <class T>
@@ -30,4 +30,3 @@ struct DeviceRadixSort {
 };
 
 }  // namespace cub
-// NOLINTEND(readability-identifier-naming)

@@ -6,8 +6,7 @@
 
 #include "tests/simt/runtime.h"
 
-// NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name): cuBLAS's
-// names.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the names are cuBLAS's.
 struct cublasContext {
   cudaStream_t stream = nullptr;
   bool has_workspace = false;
@@ -98,4 +97,4 @@ cublasStatus_t cublasSgemm_64(cublasHandle_t handle, cublasOperation_t transa, c
 
 }  // extern "C"
 }  // namespace metafuse::simt
-// NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

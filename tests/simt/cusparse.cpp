@@ -7,8 +7,7 @@
 
 #include "tests/simt/runtime.h"
 
-// NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name): cuSPARSE's
-// names.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the names are cuSPARSE's.
 struct cusparseContext {
   cudaStream_t stream = nullptr;
 };
@@ -160,4 +159,4 @@ cusparseStatus_t cusparseSpMM(cusparseHandle_t handle, cusparseOperation_t form_
 
 }  // extern "C"
 }  // namespace metafuse::simt
-// NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

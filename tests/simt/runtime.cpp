@@ -15,8 +15,7 @@ namespace metafuse::simt {
 using WorkList = std::vector<std::function<void()>>;
 }  // namespace metafuse::simt
 
-// NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name): CUDA's
-// names.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the names are CUDA's.
 struct CUstream_st {
   metafuse::simt::Order order;
   metafuse::simt::WorkList queued;
@@ -223,4 +222,4 @@ cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
 
 }  // extern "C"
 }  // namespace metafuse::simt
-// NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -201,7 +201,7 @@ class Scheduler {
   }
 
   const std::function<void()>* kernel_ = nullptr;
-  std::minstd_rand random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): a failure must repeat.
+  std::minstd_rand random_;  ///< Seeded alike for each launch, so that a failure repeats.
   std::vector<uint32_t> thread_order_, lane_order_, awake_;
   std::vector<Thread> threads_;
   size_t started_ = 0, exited_ = 0, at_barrier_ = 0;

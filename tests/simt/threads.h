@@ -9,8 +9,8 @@
 #include <string>
 
 // CUDA defines these as globals, so the emulator must. Only it writes them.
-inline uint3 threadIdx;  // NOLINT
-inline uint3 blockIdx;   // NOLINT
+inline uint3 threadIdx;
+inline uint3 blockIdx;
 
 namespace metafuse::simt {
 

@@ -3,13 +3,12 @@
 
 #include <bit>
 #include <cmath>
-#include <concepts>
+#include <tuple>
 #include <utility>
 
 #include "tests/simt/runtime.h"
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming): CUDA's
-// names.
+// These keep CUDA's names.
 #define __launch_bounds__(...)
 
 inline void __syncthreads(metafuse::simt::Site site = metafuse::simt::Site::here()) {
@@ -51,7 +50,6 @@ inline uint32_t atomicInc(uint32_t* word, uint32_t most) {
 
 inline int __popc(uint32_t bits) { return std::popcount(bits); }
 inline int __ffs(int bits) { return __builtin_ffs(bits); }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
 
 namespace metafuse::gpu {
 
@@ -70,7 +68,7 @@ inline float fast_exp(float x) { return std::exp(x); }
 template <class Kernel, class... Arguments>
 cudaError_t start_kernel(const cudaLaunchConfig_t& config, Kernel kernel, const Arguments&... arguments) {
   static_assert((std::is_trivially_copyable_v<Arguments> && ...), "a launch copies its arguments' bytes");
-  return simt::enqueue_kernel(config, (0 + ... + sizeof(Arguments)), [=] { kernel(arguments...); });
+  return simt::enqueue_kernel(config, sizeof(std::tuple<Arguments...>), [=] { kernel(arguments...); });
 }
 
 }  // namespace metafuse::gpu

@@ -15,6 +15,8 @@
   X(AttentionBackward)   \
   X(CountReach)          \
   X(CrossEntropy)        \
+  X(DrawNegatives)       \
+  X(DrawWalks)           \
   X(Dropout)             \
   X(EndEpoch)            \
   X(ExclusiveScan)       \
@@ -24,8 +26,11 @@
   X(MaxPoolBackward)     \
   X(MixViews)            \
   X(MixViewsBackward)    \
+  X(PairLoss)            \
+  X(RankAnswers)         \
   X(ScoreViews)          \
   X(ScoreViewsBackward)  \
+  X(SkipGram)            \
   X(SparseMatMul)        \
   X(SumRows)             \
   X(Transpose)

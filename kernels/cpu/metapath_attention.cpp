@@ -89,17 +89,7 @@ void execute(Context& context, const MixViewsBackward& op) {
   const Blocks blocks(size, 1 << 13);
   auto* dots = context.scratch<double>(views * blocks.count());
   for_view_blocks(context, views, blocks, [&](int64_t view, Range range, int64_t job, int /*worker*/) {
-    constexpr int kVectors = kRowAlignment / kLanes;
-    const float* values = op.views.data + view * size;
-    Value sums[kVectors];
-    for (int64_t i = range.begin; i < range.end; i += kRowAlignment) {
-      for (int v = 0; v < kVectors; ++v) {
-        sums[v] = multiply_add(load(values + i + v * kLanes), load(op.d_out.data + i + v * kLanes), sums[v]);
-      }
-    }
-    double dot = 0;
-    for (const Value& sum : sums) dot += sum_of_lanes(sum);
-    dots[job] = dot;
+    dots[job] = dot(op.views.data + view * size + range.begin, op.d_out.data + range.begin, range.size());
   });
   double mean = 0;
   for (int64_t view = 0; view < views; ++view) mean += op.shares[view] * view_total(dots, view, blocks);

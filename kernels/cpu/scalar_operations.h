@@ -7,6 +7,8 @@ namespace metafuse::cpu {
 
 void execute(Context& context, const CountReach& op);
 void execute(Context& context, const CrossEntropy& op);
+void execute(Context& context, const DrawNegatives& op);
+void execute(Context& context, const DrawWalks& op);
 void execute(Context& context, const EndEpoch& op);
 void execute(Context& context, const ExclusiveScan& op);
 void execute(Context& context, const ListReach& op);

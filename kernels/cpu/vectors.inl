@@ -78,6 +78,15 @@ MF_FORMULA Value exp_of(Value x) {
   return series * hn::BitCast(FloatTag(), hn::ShiftLeft<23>(hn::BitCast(WordTag(), rounded.lanes)));
 }
 
+/// For x in [0, 1], by the series of 2 artanh(x / (2 + x)).
+MF_FORMULA Value log1p_of(Value x) {
+  const Value ratio = x / (x + 2.0F);
+  Value series = 2.0F / 13;
+  for (int power = 11; power > 0; power -= 2)
+    series = multiply_add(series, ratio * ratio, 2.0F / static_cast<float>(power));
+  return series * ratio;
+}
+
 #include "kernels/math/formulas.inl"
 
 MF_FORMULA Words load_words(const int32_t* from) { return hn::Load(WordTag(), from); }
@@ -101,6 +110,25 @@ HWY_INLINE void for_register_runs(int64_t vectors, const Visit& visit) {
   for (; first + 8 <= vectors; first += 8) visit(std::integral_constant<int, 8>(), first);
   if (first + 4 <= vectors) visit(std::integral_constant<int, 4>(), std::exchange(first, first + 4));
   for (; first < vectors; ++first) visit(std::integral_constant<int, 1>(), first);
+}
+
+/// The dot product of two rows. `stride` is a number, or a constant that unrolls the loop.
+template <class Stride>
+HWY_INLINE float dot(const float* a, const float* b, Stride stride) {
+  constexpr int kVectors = kRowAlignment / kLanes;
+  Value sums[kVectors];
+  for (int64_t c = 0; c < stride; c += kRowAlignment) {
+    for (int v = 0; v < kVectors; ++v)
+      sums[v] = multiply_add(load(a + c + v * kLanes), load(b + c + v * kLanes), sums[v]);
+  }
+  for (int v = 1; v < kVectors; ++v) sums[0] = sums[0] + sums[v];
+  return sum_of_lanes(sums[0]);
+}
+
+/// Calls body(stride), with a constant for the usual width.
+template <class Body>
+HWY_INLINE void with_stride(int64_t stride, const Body& body) {
+  stride == 64 ? body(std::integral_constant<int64_t, 64>()) : body(stride);
 }
 
 /// out = the sum of the rows, in order, over `columns` floats.

@@ -17,6 +17,10 @@ enum class Purpose : std::uint8_t {
   split,
   evaluation,
   synthetic_graph,
+  walks,
+  skip_gram,
+  training_negatives,
+  evaluation_negatives,
 };
 
 /// Four independent uniform words.

@@ -1,0 +1,19 @@
+// Which metapaths a model uses for the nodes of one type.
+#pragma once
+
+#include "engine/models/model.h"
+
+namespace metafuse {
+
+/// Those of --metapaths, else the manifest's, that start at `type`; none twice.
+std::vector<Metapath> given_metapaths(const ModelRequest& request, int32_t type);
+
+/// The short ones, for a type that was given none. It tells the user so.
+std::vector<Metapath> picked_metapaths(const ModelRequest& request, int32_t type);
+
+InputError no_usable_metapath(const ModelRequest& request, int32_t type, bool within_type_only);
+
+/// The subgraphs of the given metapaths, else of the picked ones that fit in memory. There is at least one.
+std::vector<const Subgraph*> chosen_subgraphs(const ModelRequest& request, int32_t type, bool within_type_only);
+
+}  // namespace metafuse

@@ -1,15 +1,25 @@
 // Everything that a user can choose. The defaults are the HMSG paper's recipe.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace metafuse {
 
+enum class Predicts : std::uint8_t { nodes, links };
+
 struct Settings {
+  Predicts predicts = Predicts::nodes;  ///< Set by the program, and decides which flags it has.
   std::string data;
   std::string target;  ///< The node type to classify; empty where only one has labels.
+
+  std::string link;  ///< The relation to predict; empty takes the manifest's.
+  std::optional<std::array<double, 3>> split;
+  double supervision_share = 0;
+  std::int32_t negatives = 5, top_k = 20;
 
   std::string model = "hmsg";
   std::string recipe = "paper";
@@ -17,6 +27,7 @@ struct Settings {
   std::string aggregator = "attention";
   std::int32_t dim = 64, heads = 8;
   std::int32_t max_neighbours = 0;  ///< Zero keeps them all.
+  std::int32_t walks = 40, walk_length = 100;
 
   std::int32_t epochs = 1000, patience = 30;
   double dropout = 0.6, learning_rate = 0.005, weight_decay = 0.001;

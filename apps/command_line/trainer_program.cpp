@@ -63,12 +63,43 @@ void add_number(CLI::App& app, const char* flag, Number& value, std::type_identi
   app.add_option(flag, value, help)->transform(within(lowest, highest));
 }
 
+std::array<double, 3> shares_in(const std::string& text) {
+  std::array<double, 3> shares{};
+  char first_mark = 0;
+  char second_mark = 0;
+  std::istringstream in(text);
+  in >> shares[0] >> first_mark >> shares[1] >> second_mark >> shares[2];
+  if (!in || !in.eof() || first_mark != ':' || second_mark != ':' || shares[0] <= 0 || shares[1] < 0 ||
+      shares[2] < 0) {
+    throw InputError("--split {} is not the training, validation and test shares, such as 7:1:2", text);
+  }
+  return shares;
+}
+
+void add_link_flags(CLI::App& app, Settings& settings) {
+  app.add_option("--link", settings.link, "The relation to predict, in place of the manifest's");
+  app.add_option_function<std::string>(
+         "--split", [&settings](const std::string& text) { settings.split = shares_in(text); },
+         "Training, validation and test shares, unless the manifest has its own split")
+      ->default_str("7:1:2");
+  add_number(app, "--supervision-share", settings.supervision_share, 0, 0.999,
+             "Supervises this share of the training edges, and keeps it out of the message graph; 0 uses all "
+             "for both");
+  add_number(app, "--negatives", settings.negatives, 1, 1000,
+             "Drawn for each positive in each epoch, unless the manifest gives them");
+  add_number(app, "--top-k", settings.top_k, 0, INT32_MAX, "The k of recall@k and NDCG@k; 0 leaves them out");
+}
+
 void add_flags(CLI::App& app, Settings& settings) {
   app.option_defaults()->always_capture_default()->group("Data");
   app.add_option("--data", settings.data,
                  "demo, a public set's name, a manifest, or a folder that holds graph.yaml")
       ->required();
-  app.add_option("--target", settings.target, "The node type to classify, if several have labels");
+  if (settings.predicts == Predicts::nodes) {
+    app.add_option("--target", settings.target, "The node type to classify, if several have labels");
+  } else {
+    add_link_flags(app, settings);
+  }
 
   app.option_defaults()->group("Model");
   app.add_option("--model", settings.model)->check(CLI::IsMember(model_names()));
@@ -82,6 +113,10 @@ void add_flags(CLI::App& app, Settings& settings) {
   add_number(app, "--heads", settings.heads, 1, 1 << 16, "Attention heads");
   add_number(app, "--max-neighbours", settings.max_neighbours, 0, INT32_MAX,
              "Samples at most this many neighbours per node and metapath; 0 keeps all");
+
+  add_number(app, "--walks", settings.walks, 1, 1 << 20,
+             "Random walks from each node, for the walk models and for graphs with no features");
+  add_number(app, "--walk-length", settings.walk_length, 2, 10'000, "Nodes in each walk");
 
   app.option_defaults()->group("Training");
   app.add_option("--recipe", settings.recipe, "A named set of hyper-parameters, which single flags override")
@@ -121,7 +156,7 @@ int run_trainer(const TrainerProgram& program, int argc, char** argv) {
     fmt::print(stderr, "{}: {}\n", program.name, message);
     return status;
   };
-  Settings settings;
+  Settings settings{program.predicts};
   CLI::App app(program.description, program.name);
   try {
     add_flags(app, settings);

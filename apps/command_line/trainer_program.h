@@ -1,8 +1,6 @@
 // The flags, messages and exit statuses that the training programs share.
 #pragma once
 
-#include <cstdint>
-
 #include "engine/settings.h"
 
 namespace metafuse {
@@ -10,6 +8,7 @@ namespace metafuse {
 struct TrainerProgram {
   const char* name;
   const char* description;
+  Predicts predicts;
   void (*run)(const Settings&);
 };
 

@@ -64,7 +64,7 @@ void classify_nodes(const Settings& settings) {
   const Graph graph = load_graph(settings.data);
   const LabelledType target = labelled_type(graph, settings.target);
   const NodeType& nodes = graph.node_types[target.index];
-  DeviceGraph device_graph(backend, graph, experiment.subgraph_limits(), experiment.notify());
+  DeviceGraph device_graph = experiment.device_graph(graph);
 
   experiment.repeat([&](uint64_t seed) {
     const NodeSplit split = split_nodes(target.labels, seed);
@@ -76,8 +76,7 @@ void classify_nodes(const Settings& settings) {
     }
     device_graph.reseed(seed);
     Trainer trainer(backend, settings, seed);
-    const ModelRequest request{
-        trainer.context(), device_graph, settings, {target.index}, experiment.notify()};
+    const ModelRequest request = experiment.request(trainer, device_graph, {target.index});
     const std::unique_ptr<Model> model = make_model(request);
     NodeClassification task(trainer.context(), model->embeddings(target.index), target.labels, split);
     experiment.train(trainer, *model, task);

@@ -30,6 +30,8 @@ nlohmann::ordered_json config_of(const Settings& settings) {
                                 {"dim", settings.dim},
                                 {"heads", settings.heads},
                                 {"max_neighbours", settings.max_neighbours},
+                                {"walks", settings.walks},
+                                {"walk_length", settings.walk_length},
                                 {"epochs", settings.epochs},
                                 {"patience", settings.patience},
                                 {"dropout", settings.dropout},
@@ -39,6 +41,13 @@ nlohmann::ordered_json config_of(const Settings& settings) {
                                 {"repeats", settings.repeats},
                                 {"device", settings.device}};
   if (!settings.target.empty()) config["target"] = settings.target;
+  if (settings.predicts == Predicts::links) {
+    config.update({{"supervision_share", settings.supervision_share},
+                   {"negatives", settings.negatives},
+                   {"top_k", settings.top_k}});
+  }
+  if (!settings.link.empty()) config["link"] = settings.link;
+  if (settings.split) config["split"] = fmt::format("{}", fmt::join(*settings.split, ":"));
   if (!settings.metapaths.empty()) config["metapaths"] = settings.metapaths;
   return config;
 }
@@ -69,20 +78,40 @@ Notify Experiment::notify() {
   return [this](const std::string& line) { progress_.note(line); };
 }
 
-SubgraphLimits Experiment::subgraph_limits() const {
-  return {memory_limit_, settings_.max_neighbours, {settings_.seed}};
+DeviceGraph Experiment::device_graph(const Graph& graph) {
+  return {*backend_, graph, {memory_limit_, settings_.max_neighbours, {settings_.seed}}, notify()};
+}
+
+ModelRequest Experiment::request(Trainer& trainer, DeviceGraph& graph, std::vector<int32_t> types) {
+  return {trainer.context(),
+          graph,
+          settings_,
+          std::move(types),
+          notify(),
+          [this](double done, const char* stage) {
+            progress_.update(done, fmt::format("{} {} {:.0f}%", run_label(), stage, 100 * done));
+          },
+          [this] { check_memory(); }};
+}
+
+std::string Experiment::run_label() const {
+  return fmt::format("run {}/{}", runs_.size() + 1, settings_.repeats);
+}
+
+// Later runs are of the first one's size, and their peak would include its scratch memory.
+void Experiment::check_memory() const {
+  const auto needed = static_cast<int64_t>(backend_->peak_bytes());
+  if (!runs_.empty() || needed <= memory_limit_) return;
+  throw InputError(
+      "the graph and the model need at least {}, but the memory limit is {}; lower --dim, use fewer "
+      "metapaths, or sample their neighbours with --max-neighbours",
+      byte_size(static_cast<double>(needed)), byte_size(static_cast<double>(memory_limit_)));
 }
 
 void Experiment::train(Trainer& trainer, Model& model, Task& task) {
   trainer.allocate();
-  if (const auto needed = static_cast<int64_t>(backend_->peak_bytes());
-      runs_.empty() && needed > memory_limit_) {
-    throw InputError(
-        "the graph and the model need at least {}, but the memory limit is {}; lower --dim, use fewer "
-        "metapaths, or sample their neighbours with --max-neighbours",
-        byte_size(static_cast<double>(needed)), byte_size(static_cast<double>(memory_limit_)));
-  }
-  const std::string run = fmt::format("run {}/{}", runs_.size() + 1, settings_.repeats);
+  check_memory();
+  const std::string run = run_label();
   const TrainingHistory history = trainer.train(model, task, [&](const TrainingHistory& so_far) {
     const EpochLosses& losses = so_far.losses.back();
     std::string status = fmt::format("{} epoch {}/{} loss {:.4f}", run, so_far.losses.size(),
@@ -147,6 +176,13 @@ void Experiment::save(RunFolder& folder, const ModelRequest& request, const Mode
     if (!value.empty())
       tensors.push_back({entry.name, {value.rows, value.columns}, download(*backend_, value)});
   }
+  // These rows belong to particular nodes, so their ids go with them.
+  for (const auto& [type, features] : request.graph.learnt_features()) {
+    const NodeType& nodes = graph.node_types[type];
+    tensors.push_back(
+        {"features." + nodes.name, {nodes.count, features.columns()}, download(*backend_, features.dense())});
+    if (!nodes.ids.empty()) task["ids." + nodes.name] = nlohmann::ordered_json(nodes.ids).dump();
+  }
   auto types = nlohmann::ordered_json::array();
   for (const NodeType& type : graph.node_types) types.push_back({{"name", type.name}, {"count", type.count}});
   auto relations = nlohmann::ordered_json::array();
@@ -168,7 +204,14 @@ void Experiment::save(RunFolder& folder, const ModelRequest& request, const Mode
                {"metapaths", metapaths.dump()}});
   write_model(folder, tensors, task);
   for (const int32_t type : request.types) {
-    write_embeddings(folder, graph.node_types[type], download_embeddings(*backend_, model, type));
+    DenseMatrix vectors = download_embeddings(*backend_, model, type);
+    write_embeddings(folder, graph.node_types[type], vectors);
+    // A bias can hide from the embeddings that no walk reached a node.
+    if (const auto learnt = request.graph.learnt_features().find(type);
+        learnt != request.graph.learnt_features().end()) {
+      vectors.values = download(*backend_, learnt->second.dense());
+    }
+    write_untrained(folder, graph.node_types[type], vectors);
   }
 }
 

@@ -16,8 +16,9 @@ class Experiment {
 
   Backend& backend() { return *backend_; }
   Progress& progress() { return progress_; }
-  Notify notify();
-  SubgraphLimits subgraph_limits() const;
+  DeviceGraph device_graph(const Graph& graph);
+  /// What it takes to build a model that embeds `types` for a trainer.
+  ModelRequest request(Trainer& trainer, DeviceGraph& graph, std::vector<int32_t> types);
 
   /// Calls `run` on each seed, then prints the summary and completes the folder. Each call trains once
   /// and returns its test scores.
@@ -28,11 +29,15 @@ class Experiment {
 
   /// During the first run, the folder that takes its model, embeddings and predictions; else null.
   RunFolder* folder_for_outputs();
-  /// Writes the weights and the embeddings of `types`. `task` says what the model was trained for.
+  /// Writes the model and its embeddings. `task` says what the model was trained for.
   void save(RunFolder& folder, const ModelRequest& request, const Model& model,
             std::map<std::string, std::string> task) const;
 
  private:
+  Notify notify();
+  std::string run_label() const;
+  void check_memory() const;
+
   const Settings& settings_;
   std::optional<RunFolder> folder_;
   std::unique_ptr<Backend> backend_;

@@ -9,18 +9,21 @@
 namespace metafuse {
 namespace {
 
-void print_protocol(const Graph& graph, const Relation& relation, const LinkSplit& split, const Settings& settings) {
+void print_protocol(const Graph& graph, const Relation& relation, const LinkSplit& split,
+                    const Settings& settings) {
   const std::string& from = graph.node_types[relation.from].name;
   const std::string& to = graph.node_types[relation.to].name;
-  fmt::print("data: {}; {} from {} to {}; {} links to train on, {} to validate on and {} to test on\n", graph.name,
-             relation.name, from, to, split.training.positives.size(), split.validation.positives.size(),
-             split.test.positives.size());
+  fmt::print("data: {}; {} from {} to {}; {} links to train on, {} to validate on and {} to test on\n",
+             graph.name, relation.name, from, to, split.training.positives.size(),
+             split.validation.positives.size(), split.test.positives.size());
   fmt::print("split: {}\n", split.description);
   if (split.test.positives.size() > 0) {
     fmt::print("auc, ap: the test links against {} negative pairs, pooled\n", split.test.negatives.size());
     if (settings.top_k > 0) {
-      fmt::print("recall_{0}, ndcg_{0}: each {1} with a test link ranks every {2} but its training and validation links\n",
-                 settings.top_k, from, to);
+      fmt::print(
+          "recall_{0}, ndcg_{0}: each {1} with a test link ranks every {2} but its training and validation "
+          "links\n",
+          settings.top_k, from, to);
     }
     fmt::print("popularity_*: the same scores for a baseline that knows only training degrees\n");
   }
@@ -33,13 +36,16 @@ void predict_links(const Settings& settings) {
   Experiment experiment(settings);
   Backend& backend = experiment.backend();
   const Graph graph = load_graph(settings.data);
-  LinkSplitRequest wanted{.relation = link_relation(graph, settings.link), .supervision_share = settings.supervision_share};
+  LinkSplitRequest wanted{.relation = link_relation(graph, settings.link),
+                          .supervision_share = settings.supervision_share};
   const Relation& relation = graph.relations[wanted.relation];
   const bool within_type = relation.from == relation.to;
   if (settings.split) {
     if (has_own_split(graph, wanted.relation)) {
-      throw InputError("--split: {} has its own split of {}; drop the flag, or take the held-out files out of the manifest",
-                       graph.name, relation.name);
+      throw InputError(
+          "--split: {} has its own split of {}; drop the flag, or take the held-out files out of the "
+          "manifest",
+          graph.name, relation.name);
     }
     wanted.shares = *settings.split;
   }
@@ -53,10 +59,11 @@ void predict_links(const Settings& settings) {
     device_graph.reseed(seed);
     Trainer trainer(backend, settings, seed);
     const ModelRequest request = experiment.request(
-        trainer, device_graph, within_type ? std::vector{relation.from} : std::vector{relation.from, relation.to});
+        trainer, device_graph,
+        within_type ? std::vector{relation.from} : std::vector{relation.from, relation.to});
     const std::unique_ptr<Model> model = make_model(request);
-    LinkPrediction task(trainer.context(), model->embeddings(relation.from), model->embeddings(relation.to), split,
-                        settings.negatives);
+    LinkPrediction task(trainer.context(), model->embeddings(relation.from), model->embeddings(relation.to),
+                        split, settings.negatives);
     experiment.train(trainer, *model, task);
 
     const DenseMatrix from = download_embeddings(backend, *model, relation.from);
@@ -68,7 +75,8 @@ void predict_links(const Settings& settings) {
     }
     if (split.test.positives.size() == 0) return Scores();
     Scores scores = link_scores(backend, split, within_type, scorer, settings.top_k);
-    for (auto& score : popularity_scores(split, within_type, settings.top_k)) scores.push_back(std::move(score));
+    for (auto& score : popularity_scores(split, within_type, settings.top_k))
+      scores.push_back(std::move(score));
     return scores;
   });
 }

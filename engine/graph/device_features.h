@@ -15,6 +15,9 @@ class DeviceFeatures {
   int32_t nodes() const { return nodes_; }
   int32_t columns() const { return columns_; }
 
+  /// Has no columns if the features are sparse.
+  Matrix<float> dense() const { return dense_; }
+
   /// out = features · weight + bias
   void multiply(Matrix<const float> weight, Matrix<const float> bias, Matrix<float> out) const;
   /// out = featuresᵀ · x

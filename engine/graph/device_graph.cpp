@@ -7,7 +7,14 @@ namespace metafuse {
 DeviceGraph::DeviceGraph(Backend& backend, const Graph& graph, const SubgraphLimits& limits, Notify notify)
     : backend_(backend), graph_(graph), limits_(limits), notify_(std::move(notify)) {}
 
+const DeviceFeatures& DeviceGraph::learn_features(int32_t type, DenseMatrix vectors) {
+  return learnt_
+      .insert_or_assign(type, DeviceFeatures(backend_, graph_.node_types[type].count, std::move(vectors)))
+      .first->second;
+}
+
 const DeviceFeatures& DeviceGraph::features(int32_t type) {
+  if (const auto found = learnt_.find(type); found != learnt_.end()) return found->second;
   const NodeType& nodes = graph_.node_types[type];
   return features_.try_emplace(type, backend_, nodes.count, nodes.features).first->second;
 }
@@ -36,6 +43,7 @@ const Subgraph& DeviceGraph::subgraph(const Metapath& metapath) {
 void DeviceGraph::reseed(uint64_t seed) {
   if (seed != limits_.random.seed && limits_.max_neighbours > 0) subgraphs_.clear();
   limits_.random.seed = seed;
+  learnt_.clear();
 }
 
 }  // namespace metafuse

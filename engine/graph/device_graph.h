@@ -19,6 +19,9 @@ class DeviceGraph {
 
   const Graph& host() const { return graph_; }
   const DeviceFeatures& features(int32_t type);
+  /// Gives a type features that were learnt in this run, before anything has asked for its own.
+  const DeviceFeatures& learn_features(int32_t type, DenseMatrix vectors);
+  const std::map<int32_t, DeviceFeatures>& learnt_features() const { return learnt_; }
   /// Throws SubgraphTooLarge.
   const Subgraph& subgraph(const Metapath& metapath);
 
@@ -30,7 +33,7 @@ class DeviceGraph {
   const Graph& graph_;
   SubgraphLimits limits_;
   Notify notify_;
-  std::map<int32_t, DeviceFeatures> features_;
+  std::map<int32_t, DeviceFeatures> features_, learnt_;
   std::map<std::string, Subgraph> subgraphs_;
 };
 

@@ -5,7 +5,8 @@
 namespace metafuse {
 
 std::vector<AliasSlot> alias_table(std::span<const double> weights) {
-  const double mean = std::accumulate(weights.begin(), weights.end(), 0.0) / static_cast<double>(weights.size());
+  const double mean =
+      std::accumulate(weights.begin(), weights.end(), 0.0) / static_cast<double>(weights.size());
   std::vector<AliasSlot> slots(weights.size());
   std::vector<double> fill(weights.size());
   std::vector<int32_t> short_slots;

@@ -1,10 +1,9 @@
-#include "engine/models/chosen_subgraphs.h"
+#include "engine/models/chosen_metapaths.h"
 
 namespace metafuse {
-namespace {
 
-/// A manifest may list metapaths for other tasks too. One on the command line is meant for this task.
-std::vector<Metapath> spelt_metapaths(const ModelRequest& request, int32_t type) {
+// A manifest may list metapaths for other tasks too. One on the command line is meant for this task.
+std::vector<Metapath> given_metapaths(const ModelRequest& request, int32_t type) {
   const Graph& graph = request.graph.host();
   const bool from_flag = !request.settings.metapaths.empty();
   std::vector<Metapath> metapaths;
@@ -23,18 +22,23 @@ std::vector<Metapath> spelt_metapaths(const ModelRequest& request, int32_t type)
   return metapaths;
 }
 
-}  // namespace
+std::vector<Metapath> picked_metapaths(const ModelRequest& request, int32_t type) {
+  request.notify(fmt::format("no metapath for {} was given, so short ones are used",
+                             request.graph.host().node_types[type].name));
+  return short_metapaths(request.graph.host(), type);
+}
+
+InputError no_usable_metapath(const ModelRequest& request, int32_t type, bool within_type_only) {
+  return InputError(
+      "there is no usable metapath that starts {}at {}; add a relation for it, or name one with --metapaths",
+      within_type_only ? "and ends " : "", request.graph.host().node_types[type].name);
+}
 
 std::vector<const Subgraph*> chosen_subgraphs(const ModelRequest& request, int32_t type,
                                               bool within_type_only) {
-  const std::string& type_name = request.graph.host().node_types[type].name;
-  std::vector<Metapath> metapaths = spelt_metapaths(request, type);
+  std::vector<Metapath> metapaths = given_metapaths(request, type);
   const bool picking = metapaths.empty();
-  if (picking) {
-    request.notify(
-        fmt::format("no metapath that starts at {} was given, so these short ones are used", type_name));
-    metapaths = short_metapaths(request.graph.host(), type);
-  }
+  if (picking) metapaths = picked_metapaths(request, type);
   std::vector<const Subgraph*> subgraphs;
   for (const Metapath& metapath : metapaths) {
     if (within_type_only && metapath.source() != type) continue;
@@ -45,12 +49,7 @@ std::vector<const Subgraph*> chosen_subgraphs(const ModelRequest& request, int32
       request.notify(fmt::format("left out: {}", refusal.what()));
     }
   }
-  if (subgraphs.empty()) {
-    throw InputError(
-        "there is no usable metapath that starts {}at {}; add a relation for it, or name one with "
-        "--metapaths",
-        within_type_only ? "and ends " : "", type_name);
-  }
+  if (subgraphs.empty()) throw no_usable_metapath(request, type, within_type_only);
   return subgraphs;
 }
 

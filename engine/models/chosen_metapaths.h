@@ -14,6 +14,7 @@ std::vector<Metapath> picked_metapaths(const ModelRequest& request, int32_t type
 InputError no_usable_metapath(const ModelRequest& request, int32_t type, bool within_type_only);
 
 /// The subgraphs of the given metapaths, else of the picked ones that fit in memory. There is at least one.
-std::vector<const Subgraph*> chosen_subgraphs(const ModelRequest& request, int32_t type, bool within_type_only);
+std::vector<const Subgraph*> chosen_subgraphs(const ModelRequest& request, int32_t type,
+                                              bool within_type_only);
 
 }  // namespace metafuse

@@ -1,23 +1,47 @@
 // HMSG (Cai et al.): project each node type, aggregate over each metapath's subgraph, and mix the metapaths.
+#include <set>
+
 #include "engine/layers/neighbour_attention.h"
 #include "engine/layers/neighbour_pooling.h"
 #include "engine/layers/projection.h"
 #include "engine/layers/view_mixer.h"
-#include "engine/models/chosen_subgraphs.h"
+#include "engine/models/chosen_metapaths.h"
+#include "engine/models/walk_embeddings.h"
 
 namespace metafuse {
 namespace {
+
+using SubgraphsByType = std::map<int32_t, std::vector<const Subgraph*>>;
+
+/// Where none of the nodes that send messages has features, DeepWalk supplies them, as in the paper.
+void ensure_features(const ModelRequest& request, const SubgraphsByType& chosen) {
+  std::set<int32_t> sources;
+  for (const auto& [type, subgraphs] : chosen) {
+    for (const Subgraph* subgraph : subgraphs) sources.insert(subgraph->metapath.source());
+  }
+  const auto has_features = [&](int32_t type) {
+    return !std::holds_alternative<std::monostate>(request.graph.host().node_types[type].features);
+  };
+  if (std::ranges::any_of(sources, has_features)) return;
+  request.notify("no metapath ends at a type with features, so DeepWalk supplies them");
+  WalkEmbeddings vectors = deepwalk_embeddings(request);
+  for (const int32_t type : sources) request.graph.learn_features(type, std::move(vectors.at(type)));
+}
 
 class Hmsg final : public Model {
  public:
   explicit Hmsg(const ModelRequest& request)
       : attention_(request.run, request.settings.heads, static_cast<float>(request.settings.dropout)) {
     const Settings& settings = request.settings;
+    SubgraphsByType chosen;
+    for (const int32_t type : request.types)
+      chosen[type] = chosen_subgraphs(request, type, settings.aggregator == "none");
+    ensure_features(request, chosen);
+
     std::vector<Neighbourhood> attended;
     std::vector<Neighbourhood> pooled;
-    for (const int32_t type : request.types) {
+    for (const auto& [type, subgraphs] : chosen) {
       const NodeType& nodes = request.graph.host().node_types[type];
-      std::vector<const Subgraph*> subgraphs = chosen_subgraphs(request, type, settings.aggregator == "none");
       const auto views = static_cast<int32_t>(subgraphs.size());
       ViewMixer mixer(request.run, "mixer." + nodes.name, views, nodes.count, settings.dim);
       for (int32_t view = 0; view < views; ++view) {
@@ -25,7 +49,7 @@ class Hmsg final : public Model {
         (source == type || settings.aggregator == "attention" ? attended : pooled)
             .push_back({subgraphs[view], projected(request, source), mixer.view(view)});
       }
-      targets_.emplace(type, Target{std::move(subgraphs), std::move(mixer)});
+      targets_.emplace(type, Target{subgraphs, std::move(mixer)});
     }
 
     // In the order of the backward pass, the first subgraph to read a type assigns its gradient.

@@ -8,6 +8,9 @@
 namespace metafuse {
 
 std::unique_ptr<Model> make_hmsg(const ModelRequest& request);
+std::unique_ptr<Model> make_deepwalk(const ModelRequest& request);
+std::unique_ptr<Model> make_metapath2vec(const ModelRequest& request);
+std::unique_ptr<Model> make_herec(const ModelRequest& request);
 
 namespace {
 
@@ -18,6 +21,9 @@ struct ModelEntry {
 
 constexpr std::array kModels{
     ModelEntry{"hmsg", make_hmsg},
+    ModelEntry{"deepwalk", make_deepwalk},
+    ModelEntry{"metapath2vec", make_metapath2vec},
+    ModelEntry{"herec", make_herec},
 };
 
 }  // namespace

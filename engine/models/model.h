@@ -25,6 +25,7 @@ class Model {
   /// Follows a training pass, once a task has assigned the gradient of every embedding.
   virtual void backward() = 0;
 
+  /// The gradient is empty where the embeddings are fixed.
   virtual Activation embeddings(int32_t type) const = 0;
   /// The metapaths in use, with their weights in the last forward pass.
   virtual std::vector<MetapathShare> metapath_shares() const { return {}; }
@@ -36,6 +37,10 @@ struct ModelRequest {
   const Settings& settings;
   std::vector<int32_t> types;  ///< Those to embed, each once.
   Notify notify;
+  /// For models that do long work while they are built: reports how far a stage has come,
+  std::function<void(double fraction_done, const char* stage)> advance = [](double, const char*) {};
+  /// and refuses, before it is touched, memory that was allocated past the limit.
+  std::function<void()> check_memory = [] {};
 };
 
 std::vector<std::string> model_names();

@@ -30,7 +30,9 @@ std::vector<int32_t> first_tokens_of(const Graph& graph) {
 class WalkCorpus {
  public:
   explicit WalkCorpus(const ModelRequest& request)
-      : request_(request), backend_(request.run.backend), first_tokens_(first_tokens_of(request.graph.host())) {}
+      : request_(request),
+        backend_(request.run.backend),
+        first_tokens_(first_tokens_of(request.graph.host())) {}
 
   const std::vector<int32_t>& first_tokens() const { return first_tokens_; }
 
@@ -60,7 +62,7 @@ class WalkCorpus {
     const int32_t width = request_.settings.dim;
     const MatrixBuffer<float> inputs(backend_, nodes, width);
     const MatrixBuffer<float> outputs(backend_, nodes, width);
-    request_.graph.require_memory();
+    request_.check_memory();
     std::vector<uint64_t> visits(nodes);
     if (!starts_.empty()) {
       const auto start = std::chrono::steady_clock::now();
@@ -79,6 +81,12 @@ class WalkCorpus {
     WalkEmbeddings embeddings;
     for (int32_t type = 0; type + 1 < std::ssize(first_tokens_); ++type) {
       const int32_t count = first_tokens_[type + 1] - first_tokens_[type];
+      const auto untrained =
+          std::count(visits.begin() + first_tokens_[type], visits.begin() + first_tokens_[type + 1], 0);
+      if (untrained > 0 && std::ranges::count(request_.types, type) > 0) {
+        request_.notify(fmt::format("{} of {} {} nodes are on no walk, so their walk vectors are zeros",
+                                    untrained, count, request_.graph.host().node_types[type].name));
+      }
       embeddings[type] = {count, width, download(backend_, inputs.view().slice(first_tokens_[type], count))};
     }
     return embeddings;
@@ -90,8 +98,12 @@ class WalkCorpus {
   void for_each_batch(int64_t batch_walks, View<uint64_t> visits, const Consume& consume) {
     const MatrixBuffer<int32_t> tokens(backend_, batch_walks, request_.settings.walk_length);
     for (int64_t first = 0; first < walk_count(); first += batch_walks) {
-      const DrawWalks batch{device_steps_, device_starts_, first, {request_.run.seed},
-                            tokens.view().slice(0, std::min(batch_walks, walk_count() - first)), visits};
+      const DrawWalks batch{device_steps_,
+                            device_starts_,
+                            first,
+                            {request_.run.seed},
+                            tokens.view().slice(0, std::min(batch_walks, walk_count() - first)),
+                            visits};
       backend_.run(batch);
       consume(batch);
     }
@@ -101,13 +113,15 @@ class WalkCorpus {
 
   std::vector<uint64_t> count_visits() {
     const Buffer<uint64_t> visits(backend_, first_tokens_.back());
-    for_each_batch(ceil_div(1 << 20, request_.settings.walk_length), visits, [](const DrawWalks& /*batch*/) {});
+    for_each_batch(ceil_div(1 << 20, request_.settings.walk_length), visits,
+                   [](const DrawWalks& /*batch*/) {});
     return download(backend_, visits.view());
   }
 
   void train(const std::vector<uint64_t>& visits, Matrix<float> inputs, Matrix<float> outputs) {
     std::vector<double> weights(visits.size());
-    std::ranges::transform(visits, weights.begin(), [](uint64_t count) { return std::pow(count, kNoiseExponent); });
+    std::ranges::transform(visits, weights.begin(),
+                           [](uint64_t count) { return std::pow(count, kNoiseExponent); });
     const Buffer<AliasSlot> noise(backend_, alias_table(weights));
     initialise(visits, inputs);
     // About a token for every four nodes, so that a batch rarely uses a row twice.
@@ -127,7 +141,8 @@ class WalkCorpus {
     std::uniform_real_distribution<float> draw(-bound, bound);
     std::vector<float> values(inputs.rows * inputs.columns);
     for (int64_t node = 0; node < inputs.rows; ++node) {
-      if (visits[node] > 0) std::generate_n(&values[node * inputs.columns], inputs.columns, [&] { return draw(random); });
+      if (visits[node] > 0)
+        std::generate_n(&values[node * inputs.columns], inputs.columns, [&] { return draw(random); });
     }
     upload(backend_, inputs, values);
   }

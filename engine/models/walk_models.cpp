@@ -64,13 +64,14 @@ std::unique_ptr<Model> make_deepwalk(const ModelRequest& request) {
 }
 
 std::unique_ptr<Model> make_metapath2vec(const ModelRequest& request) {
-  return std::make_unique<WalkModel>(request, metapath_walk_embeddings(request, cycles_of(request, false), false), false);
+  return std::make_unique<WalkModel>(
+      request, metapath_walk_embeddings(request, cycles_of(request, false), false), false);
 }
 
 /// No walk holds two types, so their vectors lie in unrelated spaces until a task aligns them.
 std::unique_ptr<Model> make_herec(const ModelRequest& request) {
-  return std::make_unique<WalkModel>(request, metapath_walk_embeddings(request, cycles_of(request, true), true),
-                                     request.types.size() > 1);
+  return std::make_unique<WalkModel>(
+      request, metapath_walk_embeddings(request, cycles_of(request, true), true), request.types.size() > 1);
 }
 
 }  // namespace metafuse

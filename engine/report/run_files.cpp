@@ -98,6 +98,17 @@ void write_embeddings(RunFolder& folder, const NodeType& type, const DenseMatrix
   });
 }
 
+void write_untrained(RunFolder& folder, const NodeType& type, const DenseMatrix& vectors) {
+  std::string ids;
+  for (std::int32_t node = 0; node < vectors.rows; ++node) {
+    const auto row = std::span(vectors.values).subspan(std::int64_t{node} * vectors.columns, vectors.columns);
+    if (std::ranges::count(row, 0.0F) == vectors.columns) ids += type.id(node) + '\n';
+  }
+  if (ids.empty()) return;
+  folder.write(fmt::format("{}/{}{}", kEmbeddingsFolder, file_stem(type.name), kUntrainedEnding),
+               [&](std::ostream& out) { out << ids; });
+}
+
 void write_predictions(RunFolder& folder, const NodeType& type, const NodeSplit& split,
                        std::span<const std::int32_t> predicted, std::span<const float> probability) {
   if (!type.labels) throw std::logic_error(type.name + " has no classes to predict");

@@ -40,6 +40,9 @@ void write_model(RunFolder& folder, std::span<const NamedTensor> tensors,
 /// embeddings/<type>.npy and embeddings/<type>.ids.txt, with a row for every node of the type.
 void write_embeddings(RunFolder& folder, const NodeType& type, const DenseMatrix& embeddings);
 
+/// embeddings/<type>.untrained.txt: the ids of the nodes whose `vectors` are all zero, if there are any.
+void write_untrained(RunFolder& folder, const NodeType& type, const DenseMatrix& vectors);
+
 /// predictions.csv. For every node of the labelled type: its likeliest class and that class's probability.
 void write_predictions(RunFolder& folder, const NodeType& type, const NodeSplit& split,
                        std::span<const std::int32_t> predicted, std::span<const float> probability);

@@ -27,8 +27,10 @@ std::vector<fs::path> run_files_in(const fs::path& folder) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder / kEmbeddingsFolder)) {
     const fs::path array = kEmbeddingsFolder / entry.path().filename();
     const fs::path ids = fs::path(array).replace_extension(kIdsEnding);
-    if (array.extension() == kEmbeddingsEnding && fs::exists(folder / ids))
-      files.insert(files.end(), {array, ids});
+    if (array.extension() != kEmbeddingsEnding || !fs::exists(folder / ids)) continue;
+    files.insert(files.end(), {array, ids});
+    const fs::path untrained = fs::path(array).replace_extension(kUntrainedEnding);
+    if (fs::exists(folder / untrained)) files.push_back(untrained);
   }
   return files;
 }

@@ -13,6 +13,7 @@ inline constexpr const char* kPredictionsFile = "predictions.csv";
 inline constexpr const char* kEmbeddingsFolder = "embeddings";
 inline constexpr const char* kEmbeddingsEnding = ".npy";
 inline constexpr const char* kIdsEnding = ".ids.txt";
+inline constexpr const char* kUntrainedEnding = ".untrained.txt";
 
 /// The folder that receives a run's results. Files gather in a hidden folder inside it, so nothing that
 /// was there changes before finish(), and a run that fails leaves no trace.

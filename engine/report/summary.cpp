@@ -41,7 +41,7 @@ std::string score_table(std::span<const Scores> runs) {
     const auto& [name, mean] = summary.mean[row];
     // Counts, milliseconds and megabytes need fewer places than scores; the points stay in one column.
     int places = name.ends_with("_ms") ? 2 : 4;
-    if (name == "epochs" || name.ends_with("_mb")) places = 1;
+    if (name == "epochs" || name == "best_epoch" || name.ends_with("_mb")) places = 1;
     table += fmt::format("{:<{}} {:>{}.{}f}", name, width, mean, 7 + places, places);
     if (runs.size() > 1)
       table += fmt::format("{:{}} ± {:.{}f}", "", 4 - places, summary.deviation[row].second, places);

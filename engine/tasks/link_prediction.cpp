@@ -8,7 +8,8 @@
 
 namespace metafuse {
 
-LinkPrediction::LinkPrediction(RunContext& run, Activation from, Activation to, const LinkSplit& split, int32_t negatives)
+LinkPrediction::LinkPrediction(RunContext& run, Activation from, Activation to, const LinkSplit& split,
+                               int32_t negatives)
     : run_(run),
       from_(from),
       to_(to),
@@ -58,22 +59,35 @@ LinkPrediction::FreshNegatives LinkPrediction::slots_for(const LinkSplit& split,
   }
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
   Backend& backend = run_.backend;
-  return {{backend, known}, {backend, offsets}, {backend, int64_t{edges.columns} + 1}, {backend, offsets.back()}, {backend, offsets.back()}};
+  return {{backend, known},
+          {backend, offsets},
+          {backend, int64_t{edges.columns} + 1},
+          {backend, offsets.back()},
+          {backend, offsets.back()}};
 }
 
 EdgePlan LinkPrediction::redraw(FreshNegatives& negatives) const {
-  const DrawNegatives draw{negatives.known.view(), negatives.from_offsets.data(), negatives.to_nodes, {run_.seed}, run_.step()};
+  const DrawNegatives draw{
+      negatives.known.view(), negatives.from_offsets.data(), negatives.to_nodes, {run_.seed}, run_.step()};
   run_.backend.run(draw);
-  EdgePlan plan{draw.slots(), {draw.known.columns, draw.known.rows, negatives.to_offsets.data(), negatives.from_nodes}};
+  EdgePlan plan{draw.slots(),
+                {draw.known.columns, draw.known.rows, negatives.to_offsets.data(), negatives.from_nodes}};
   run_.backend.run(Transpose{plan.by_target, negatives.to_offsets, negatives.from_nodes});
   plan.by_target.piece_edges = plan.by_source.piece_edges = run_.backend.piece_edges();
   return plan;
 }
 
-void LinkPrediction::score(const EdgePlan& positives, const EdgePlan& negatives, Mode mode, float* loss) const {
+void LinkPrediction::score(const EdgePlan& positives, const EdgePlan& negatives, Mode mode,
+                           float* loss) const {
   const auto score_one_sign = [&](const EdgePlan& pairs, float sign, Write write) {
     const auto count = static_cast<float>(std::max<int64_t>(pairs.by_target.neighbours.size, 1));
-    PairLoss op{.pairs = pairs, .left = from_.value, .right = to_.value, .sign = sign, .scale = 1 / count, .loss = loss, .write = write};
+    PairLoss op{.pairs = pairs,
+                .left = from_.value,
+                .right = to_.value,
+                .sign = sign,
+                .scale = 1 / count,
+                .loss = loss,
+                .write = write};
     if (mode == Mode::training) {
       op.d_left = from_.gradient;
       op.d_right = to_.gradient;
@@ -86,7 +100,8 @@ void LinkPrediction::score(const EdgePlan& positives, const EdgePlan& negatives,
 
 void LinkPrediction::training_loss(float* loss) {
   const Stage stage(run_.backend, "training loss");
-  score(training_positives_.plan(), fresh_ ? redraw(*fresh_) : training_negatives_.plan(), Mode::training, loss);
+  score(training_positives_.plan(), fresh_ ? redraw(*fresh_) : training_negatives_.plan(), Mode::training,
+        loss);
 }
 
 void LinkPrediction::validation_loss(float* loss) {

@@ -63,8 +63,10 @@ TrainingHistory Trainer::train(Model& model, Task& task,
   TrainingHistory history{.validated = task.has_validation()};
   TrainingState state;
   std::vector<double> epoch_ms;
-  for (int32_t batch = 1; state.status == TrainingStatus::running && state.epochs_done < settings_.epochs;) {
-    batch = std::min(batch, settings_.epochs - state.epochs_done);
+  // With nothing to learn, one epoch measures the losses.
+  const int32_t epochs = best_.size() > 0 ? settings_.epochs : 1;
+  for (int32_t batch = 1; state.status == TrainingStatus::running && state.epochs_done < epochs;) {
+    batch = std::min(batch, epochs - state.epochs_done);
     const auto start = std::chrono::steady_clock::now();
     for (int32_t queued = 0; queued < batch; ++queued) {
       const Stage stage(backend_, "epoch");

@@ -11,6 +11,7 @@ namespace metafuse::gpu {
 using Value = float;
 __device__ inline float exp_of(float x) { return expf(x); }
 __device__ inline float sqrt_of(float x) { return sqrtf(x); }
+__device__ inline float log1p_of(float x) { return log1pf(x); }
 __device__ inline float select(bool condition, float yes, float no) { return condition ? yes : no; }
 
 #define MF_FORMULA __device__ inline

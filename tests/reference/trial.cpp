@@ -63,12 +63,6 @@ std::vector<uint64_t> Trial::result_bits() const {
   return bits;
 }
 
-int64_t Trial::footprint() const {
-  int64_t bytes = 0;
-  for (const auto& buffer : memory_) bytes += buffer.size();
-  return bytes;
-}
-
 Table Trial::draw(int64_t rows, int64_t columns, float scale) {
   Table table(rows, columns);
   for (Real& cell : table.cells) {

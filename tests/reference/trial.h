@@ -47,13 +47,12 @@ class Trial {
 
   void run() const;
   void run_forward() const { forward_(); }
-  void run_backward() const { backward_(); }
   /// The first disagreement in each output, a line each; empty if there is none.
   std::string faults() const;
   /// The bits of every output, padding included.
   std::vector<uint64_t> result_bits() const;
-  /// The bytes of every input and output.
-  int64_t footprint() const;
+  /// How many values the last output holds.
+  int64_t last_output_size() const { return std::ssize(outputs_.back().expected.cells); }
 
   // Setting up.
 

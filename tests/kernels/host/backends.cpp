@@ -2,6 +2,7 @@
 #include "tests/backends.h"
 
 #include <cstdlib>
+#include <stdexcept>
 
 #include "kernels/devices.h"
 
@@ -11,7 +12,7 @@ namespace {
 std::unique_ptr<Backend> open_gpu_under_test() {
   OpenedGpu gpu = open_gpu(0);
   if (!gpu.backend && std::getenv("METAFUSE_REQUIRE_GPU") != nullptr) {
-    ADD_FAILURE() << "METAFUSE_REQUIRE_GPU is set, but there is no GPU: " << gpu.why_not;
+    throw std::runtime_error("METAFUSE_REQUIRE_GPU is set, but there is no GPU: " + gpu.why_not);
   }
   return std::move(gpu.backend);
 }

@@ -110,7 +110,7 @@ int get_dataset(int argc, char** argv) {
   }
   if (names.empty()) {
     for (const std::string& name : public_set_names())
-      fmt::print("{:<8} {}\n", name, find_manifest(name).credit);
+      fmt::print("{:<17} {}\n", name, find_manifest(name).credit);
   }
   for (const std::string& name : names) fetch_set(name, mirror);
   return 0;

@@ -71,7 +71,7 @@ void predict_links(const Settings& settings) {
     const PairScorer scorer{from, within_type ? from : to};
     if (RunFolder* folder = experiment.folder_for_outputs()) {
       experiment.save(*folder, request, *model, {{"task", "link_prediction"}, {"link", relation.name}});
-      write_link_predictions(*folder, graph, relation, split, scorer);
+      write_link_predictions(*folder, relation, split, scorer);
     }
     if (split.test.positives.size() == 0) return Scores();
     Scores scores = link_scores(backend, split, within_type, scorer, settings.top_k);

@@ -57,7 +57,9 @@ Graph demo_graph(std::int32_t papers, std::uint64_t seed) {
   bag_of_words.values.assign(bag_of_words.indices.size(), 1);
 
   Graph graph{.name = "demo (synthetic)",
-              .metapaths = {"paper-author-paper", "paper-venue-paper", "paper-author", "paper-venue"}};
+              .metapaths = {"paper-author-paper", "paper-venue-paper", "paper-author", "paper-venue",
+                            "author-paper-author", "author-paper"},
+              .link = "written_by"};
   graph.relations.push_back(link_papers(labels.classes, authors, random, {.name = "written_by", .to = 1}));
   graph.relations.push_back(link_papers(labels.classes, venues, random, {.name = "published_at", .to = 2}));
   graph.node_types.push_back(

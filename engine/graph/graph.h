@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/io/matrices.h"
+#include "engine/io/split_files.h"
 #include "kernels/cross_entropy.h"
 
 namespace metafuse {
@@ -26,6 +27,8 @@ struct NodeType {
   std::vector<std::string> ids;  ///< The user's id of each node; empty where that is its row number.
   Features features;
   std::optional<Labels> labels;
+  /// What fixes `count`, for messages; empty where the type has just the nodes that edges mention.
+  std::string count_origin;
 
   std::string id(std::int32_t node) const { return ids.empty() ? std::to_string(node) : ids[node]; }
 };
@@ -35,6 +38,8 @@ struct Relation {
   std::string name;
   std::int32_t from = 0, to = 0;  ///< Indices into Graph::node_types.
   std::vector<std::int32_t> from_nodes, to_nodes;
+  std::string file;  ///< For messages.
+  SplitFiles split;  ///< Only link prediction reads them.
 };
 
 struct Graph {
@@ -42,6 +47,7 @@ struct Graph {
   std::vector<NodeType> node_types;
   std::vector<Relation> relations;
   std::vector<std::string> metapaths;  ///< As spelt in the manifest; may be empty.
+  std::string link;                    ///< The name of the relation to predict; may be empty.
 };
 
 }  // namespace metafuse

@@ -34,6 +34,7 @@ struct LinkSplitRequest {
 /// is never paired with itself. Positives are sets, in an order that does not depend on the files' order.
 struct LinkSplit {
   /// All that models may see: the graph with only the message edges of the relation, and no labels.
+  /// Nodes that only the validation files or the training negatives mention follow their type's others.
   Graph messages;
   /// The supervised pairs. Their negatives are the user's, or empty, to be drawn afresh each epoch.
   LabelledPairs training;
@@ -47,6 +48,12 @@ struct LinkSplit {
   SparseMatrix training_edges;
   std::string description;         ///< One line on where the split and its negatives came from.
   std::vector<std::string> notes;  ///< What else the user should know.
+
+  /// The user's id of a node, seen or not.
+  std::string id(std::int32_t type, std::int32_t node) const {
+    const NodeType& seen = messages.node_types[type];
+    return node < seen.count ? seen.id(node) : unseen_ids[type][node - seen.count];
+  }
 };
 
 /// The relation that `name` gives (--link), else the manifest's `link`, else the only one there is.
@@ -55,6 +62,8 @@ std::int32_t link_relation(const Graph& graph, const std::string& name);
 /// Whether the manifest supplies this relation's held-out pairs, so that shares are not used.
 bool has_own_split(const Graph& graph, std::int32_t relation);
 
+/// Reads the relation's split files, if it has any. Throws InputError for a split that leaks or cannot be
+/// used.
 LinkSplit split_links(const Graph& graph, const LinkSplitRequest& request);
 
 }  // namespace metafuse

@@ -21,6 +21,7 @@ class GraphLoader {
   Graph load() {
     graph_.name = manifest_.name;
     graph_.metapaths = manifest_.metapaths;
+    graph_.link = manifest_.link;
     for (const Manifest::Nodes& nodes : manifest_.nodes) read_nodes(nodes);
     for (const Manifest::Edges& edges : manifest_.edges) read_relation(edges);
     for (std::int32_t type = 0; type < std::ssize(graph_.node_types); ++type) {
@@ -64,13 +65,17 @@ class GraphLoader {
       type.labels = load_labels(nodes, count);
       if (!count) count = {static_cast<std::int32_t>(type.labels->classes.size()), nodes.labels};
     }
-    if (count) type.count = count->nodes;
+    if (count) {
+      type.count = count->nodes;
+      type.count_origin = count->origin;
+    }
   }
 
   void read_relation(const Manifest::Edges& edges) {
     const std::int32_t from = find_or_add_type(edges.from);
     const std::int32_t to = find_or_add_type(edges.to);
-    graph_.relations.push_back({.name = edges.name, .from = from, .to = to});
+    graph_.relations.push_back(
+        {.name = edges.name, .from = from, .to = to, .file = edges.file, .split = edges.split});
     edge_ids_.push_back(read_edges(edges.file, {ends_[from], ends_[to]}));
     if (edge_ids_.back()[0].empty())
       note(fmt::format("{}: the relation {} has no edges", edges.file, edges.name));

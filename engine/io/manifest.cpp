@@ -18,7 +18,8 @@ class ManifestParser {
       : manifest_{.origin = origin, .folder = folder} {}
 
   Manifest parse(const YAML::Node& root) {
-    check_keys(root, "a manifest", {"name", "nodes", "edges", "metapaths", "download"});
+    check_keys(root, "a manifest", {"name", "folder", "nodes", "edges", "metapaths", "link", "download"});
+    if (root["folder"]) manifest_.folder = std::filesystem::path(path(root, "folder")).lexically_normal();
     manifest_.name = root["name"] ? text(root, "name") : manifest_.origin;
     for (const YAML::Node& entry : list(root, "edges")) add_edges(entry);
     if (manifest_.edges.empty()) refuse(root, "there are no `edges`; list at least one relation");
@@ -30,6 +31,7 @@ class ManifestParser {
       if (!entry.IsScalar()) refuse(entry, "a metapath is one word; write it like movie-actor-movie");
       manifest_.metapaths.push_back(entry.Scalar());
     }
+    if (root["link"]) set_link(root);
     if (root["download"]) add_downloads(root["download"]);
     return manifest_;
   }
@@ -91,10 +93,40 @@ class ManifestParser {
     return word;
   }
 
+  SplitFiles split_files(const YAML::Node& entry) const {
+    const auto optional_path = [&](const YAML::Node& map, const char* key) {
+      return map[key] ? path(map, key) : "";
+    };
+    SplitFiles files{.validation = optional_path(entry, "validation"), .test = optional_path(entry, "test")};
+    const YAML::Node negatives = entry["negatives"];
+    if (!negatives) return files;
+    check_keys(negatives, "`negatives`", {"train", "validation", "test"});
+    for (const char* part : {"validation", "test"}) {
+      if (negatives[part] && !entry[part])
+        refuse(negatives,
+               fmt::format("{0} negatives need {0} links; add `{0}` beside the relation's `file`", part));
+    }
+    files.training_negatives = optional_path(negatives, "train");
+    files.validation_negatives = optional_path(negatives, "validation");
+    files.test_negatives = optional_path(negatives, "test");
+    return files;
+  }
+
+  void set_link(const YAML::Node& root) {
+    manifest_.link = text(root, "link");
+    std::vector<std::string> names(manifest_.edges.size());
+    std::ranges::transform(manifest_.edges, names.begin(), &Manifest::Edges::name);
+    if (std::ranges::count(names, manifest_.link) == 0) {
+      refuse(root["link"], fmt::format("no relation is called {}; {}", shown(manifest_.link),
+                                       suggestion(manifest_.link, names)));
+    }
+  }
+
   void add_edges(const YAML::Node& entry) {
-    check_keys(entry, "a relation", {"name", "from", "to", "file"});
+    check_keys(entry, "a relation", {"name", "from", "to", "file", "validation", "test", "negatives"});
     Manifest::Edges edges{.from = name(entry, "from"), .to = name(entry, "to"), .file = path(entry, "file")};
     edges.name = entry["name"] ? name(entry, "name") : edges.from + "_" + edges.to;
+    edges.split = split_files(entry);
     for (const Manifest::Edges& other : manifest_.edges) {
       if (other.name == edges.name &&
           std::minmax(other.from, other.to) == std::minmax(edges.from, edges.to)) {

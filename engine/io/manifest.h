@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "engine/io/split_files.h"
+
 namespace metafuse {
 
 /// Paths are ready to open; one that the manifest does not give is empty.
@@ -18,6 +20,7 @@ struct Manifest {
   };
   struct Edges {
     std::string name, from, to, file;
+    SplitFiles split;
   };
   struct Download {
     std::string name, url, sha256;
@@ -29,6 +32,7 @@ struct Manifest {
   std::vector<Nodes> nodes;
   std::vector<Edges> edges;
   std::vector<std::string> metapaths;
+  std::string link;    ///< The name of the relation to predict, or empty.
   std::string credit;  ///< Who published the downloads.
   std::vector<Download> downloads;
 };

@@ -6,7 +6,7 @@
 namespace metafuse {
 
 /// predictions.csv: every test pair under the user's ids, with its label, score and probability.
-void write_link_predictions(RunFolder& folder, const Graph& graph, const Relation& relation,
-                            const LinkSplit& split, const PairScorer& scorer);
+void write_link_predictions(RunFolder& folder, const Relation& relation, const LinkSplit& split,
+                            const PairScorer& scorer);
 
 }  // namespace metafuse

@@ -1,0 +1,314 @@
+#include "engine/graph/link_split.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/error.h"
+#include "engine/graph/link_negatives.h"
+#include "engine/graph/supplied_links.h"
+#include "engine/host_random.h"
+#include "engine/io/messages.h"
+
+namespace metafuse {
+namespace {
+
+/// Of the training edges, where the user gives a test file alone: as 1 is of 7:1.
+constexpr double kValidationShare = 1.0 / 8;
+/// A relation is a copy of the link if this much of it is links, and it holds this much of a held-out part.
+constexpr double kCopyShareOfLinks = 0.9, kCopyShareOfPart = 0.5;
+
+/// Each choice has its own random stream, so that none shifts another.
+enum class LinkDraw : std::uint8_t { test, validation, supervision };
+
+class LinkSplitter {
+ public:
+  LinkSplitter(const Graph& graph, const LinkSplitRequest& request)
+      : request_(request),
+        link_(graph.relations[request.relation]),
+        own_split_(has_own_split(graph, request.relation)),
+        split_{.messages = graph,
+               .unseen_ids = std::vector<std::vector<std::string>>(graph.node_types.size())},
+        parts_(read_supplied_links(link_, split_)),
+        seen_(seen_pairs(link_, split_)) {}
+
+  LinkSplit split() {
+    PairSet& training = parts_.training.positives;
+    if (training.empty()) {
+      throw InputError(
+          "{}: {} has no link between two nodes to train on; list some, or predict another relation with "
+          "--link",
+          place(), link_.name);
+    }
+    if (own_split_) check_other_relations();
+    PairSet hidden = draw_held_out_links();
+    split_.training_edges = seen_.lists(training);
+    if (parts_.training.negatives.empty()) check_room_for_training_negatives();
+    draw_missing_negatives();
+    if (request_.supervision_share > 0) {
+      training = take_share(training, request_.supervision_share * static_cast<double>(training.size()),
+                            LinkDraw::supervision);
+      if (training.empty()) {
+        throw InputError(
+            "{}: one training link cannot be both supervised and left to carry messages; supervise them all",
+            place());
+      }
+      hidden = united(hidden, training);
+    }
+    hide_from_models(hidden);
+    note_unseen_nodes();
+    split_.description = description();
+    split_.training = labelled(parts_.training);
+    split_.validation = labelled(parts_.validation);
+    split_.test = labelled(parts_.test);
+    return std::move(split_);
+  }
+
+ private:
+  static LabelledPairs labelled(const LinkPart& part) {
+    return {as_columns(part.positives), as_columns(part.negatives)};
+  }
+
+  const std::string& place() const { return link_.file.empty() ? split_.messages.name : link_.file; }
+  const std::string& type_name(std::int32_t type) const { return split_.messages.node_types[type].name; }
+  RandomSource source(LinkDraw draw) const { return {request_.seed, static_cast<uint32_t>(draw)}; }
+
+  /// Moves about `wanted` pairs out of `pairs`: at least one, unless none is wanted, but never the last.
+  PairSet take_share(PairSet& pairs, double wanted, LinkDraw draw) const {
+    if (wanted <= 0) return {};
+    const auto count = std::min<int64_t>(std::max<int64_t>(std::llround(wanted), 1), std::ssize(pairs) - 1);
+    HostRandom random(source(draw), Purpose::split);
+    std::shuffle(pairs.begin(), pairs.end(), random);
+    PairSet taken = set_of({pairs.end() - count, pairs.end()});
+    pairs.resize(pairs.size() - count);
+    std::ranges::sort(pairs);
+    return taken;
+  }
+
+  /// Returns the links that it took from the relation's own edges.
+  PairSet draw_held_out_links() {
+    PairSet& training = parts_.training.positives;
+    const auto links = static_cast<double>(training.size());
+    if (own_split_) {
+      if (!link_.split.validation.empty()) return {};
+      return parts_.validation.positives =
+                 take_share(training, links * kValidationShare, LinkDraw::validation);
+    }
+    const auto [to_train, to_validate, to_test] = request_.shares;
+    if (to_train <= 0)
+      throw InputError("--split: there is nothing to train on; make the first share positive");
+    const double total = to_train + to_validate + to_test;
+    parts_.test.positives = take_share(training, links * (to_test / total), LinkDraw::test);
+    parts_.validation.positives = take_share(training, links * (to_validate / total), LinkDraw::validation);
+    if (to_test > 0 && parts_.test.positives.empty())
+      split_.notes.emplace_back("there are too few links to test on any");
+    return united(parts_.validation.positives, parts_.test.positives);
+  }
+
+  void check_room_for_training_negatives() {
+    const SparseMatrix& edges = split_.training_edges;
+    const int32_t candidates = edges.columns - (seen_.within_type ? 1 : 0);
+    std::vector<int32_t> saturated;
+    int32_t linked = 0;
+    for (int32_t row = 0; row < edges.rows; ++row) {
+      const int64_t degree = edges.offsets[row + 1] - edges.offsets[row];
+      if (degree > 0) ++linked;
+      if (degree == candidates) saturated.push_back(row);
+    }
+    if (std::ssize(saturated) == linked) {
+      throw InputError(
+          "{}: each {} with a training link is linked to every {}, which leaves no negative pair to learn "
+          "from; "
+          "if there are more nodes than the edges mention, give their `count`",
+          place(), type_name(link_.from), type_name(link_.to));
+    }
+    if (saturated.empty()) return;
+    split_.notes.push_back(fmt::format("no training negative is drawn for {}: every {} is a training link",
+                                       named(saturated), type_name(link_.to)));
+  }
+
+  /// "user 7", or "user 7 and 2 more".
+  std::string named(const std::vector<int32_t>& nodes) const {
+    return fmt::format("{} {}{}", type_name(link_.from), split_.id(link_.from, nodes.front()),
+                       nodes.size() > 1 ? fmt::format(" and {} more", nodes.size() - 1) : "");
+  }
+
+  /// Validation steers training, so its negatives are drawn in ignorance of the user's test files. In a
+  /// drawn split the test goes first, as it has the better claim to scarce pairs.
+  void draw_missing_negatives() {
+    if (own_split_) {
+      draw_negatives(parts_.validation, LinkDraw::validation, seen_, {&parts_.training, &parts_.validation});
+    }
+    const std::vector<const LinkPart*> every_part{&parts_.training, &parts_.validation, &parts_.test};
+    draw_negatives(parts_.test, LinkDraw::test, all_pairs(link_, split_), every_part);
+    if (!own_split_) draw_negatives(parts_.validation, LinkDraw::validation, seen_, every_part);
+  }
+
+  void draw_negatives(LinkPart& part, LinkDraw draw, const PairSpace& space,
+                      const std::vector<const LinkPart*>& avoided) {
+    if (part.positives.empty() || !part.negatives.empty()) return;
+    PairSet taken;
+    for (const LinkPart* other : avoided)
+      taken = united(taken, united(other->positives, set_of(other->negatives)));
+    DrawnNegatives drawn = draw_link_negatives(space, part.positives, taken, source(draw));
+    const char* name = draw == LinkDraw::test ? "test" : "validation";
+    if (drawn.pairs.empty()) {
+      throw InputError(
+          "{}: no pair is left to be a {} negative, as each is a link or another part's negative; hold out "
+          "fewer "
+          "links or, if there are more nodes than the edges mention, give their `count`",
+          place(), name);
+    }
+    if (!drawn.saturated.empty()) {
+      split_.notes.push_back(fmt::format(
+          "too few unlinked pairs are left for {}, so some {} negatives are drawn among all pairs",
+          named(drawn.saturated), name));
+    }
+    if (drawn.pairs.size() < part.positives.size()) {
+      split_.notes.push_back(
+          fmt::format("only {} of {} {} negatives could be drawn, as no other pair is free",
+                      drawn.pairs.size(), part.positives.size(), name));
+    }
+    part.negatives = std::move(drawn.pairs);
+  }
+
+  bool runs_beside_link(const Relation& relation) const {
+    return std::minmax(relation.from, relation.to) == std::minmax(link_.from, link_.to);
+  }
+
+  /// An edge of a relation that runs beside the link, turned the link's way.
+  NodePair link_pair(const Relation& relation, std::size_t edge) const {
+    const int32_t from = relation.from_nodes[edge];
+    const int32_t to = relation.to_nodes[edge];
+    return relation.from == link_.from ? seen_.pair(from, to) : NodePair{to, from};
+  }
+
+  /// Taking the user's test links out of another relation would let them change the model, so a leak is
+  /// refused.
+  void check_other_relations() {
+    const std::vector<Relation>& relations = split_.messages.relations;
+    for (int32_t index = 0; index < std::ssize(relations); ++index) {
+      const Relation& other = relations[index];
+      if (index == request_.relation || !runs_beside_link(other)) continue;
+      const PairSet pairs = set_of(other.from == link_.from ? seen_.pairs(other.from_nodes, other.to_nodes)
+                                                            : seen_.pairs(other.to_nodes, other.from_nodes));
+      const PairSet links =
+          united(parts_.training.positives, united(parts_.validation.positives, parts_.test.positives));
+      const bool mostly_links = static_cast<double>(shared_pairs(pairs, links).size()) >=
+                                kCopyShareOfLinks * static_cast<double>(pairs.size());
+      check_overlap(other, pairs, mostly_links, parts_.test.positives, link_.split.test);
+      check_overlap(other, pairs, mostly_links, parts_.validation.positives, link_.split.validation);
+    }
+  }
+
+  void check_overlap(const Relation& other, const PairSet& pairs, bool mostly_links, const PairSet& held_out,
+                     const std::string& file) {
+    const PairSet shared = shared_pairs(held_out, pairs);
+    if (shared.empty()) return;
+    const std::string overlap = fmt::format(
+        "{}: the relation {} holds {} of the {} links in {}, such as ({} {}, {} {})", other.file, other.name,
+        shared.size(), held_out.size(), file, type_name(link_.from), split_.id(link_.from, shared[0].from),
+        type_name(link_.to), split_.id(link_.to, shared[0].to));
+    if (mostly_links &&
+        static_cast<double>(shared.size()) >= kCopyShareOfPart * static_cast<double>(held_out.size())) {
+      throw InputError(
+          "{}, and is little but a copy or reverse of {}; take it out of the manifest, as every relation is "
+          "walked both ways",
+          overlap, link_.name);
+    }
+    split_.notes.push_back(overlap + "; the model sees them there");
+  }
+
+  void hide_from_models(const PairSet& hidden) {
+    for (NodeType& type : split_.messages.node_types) type.labels.reset();
+    for (int32_t index = 0; index < std::ssize(split_.messages.relations); ++index) {
+      Relation& relation = split_.messages.relations[index];
+      relation.split = {};
+      if (!runs_beside_link(relation)) continue;
+      Pairs kept;
+      for (std::size_t edge = 0; edge < relation.from_nodes.size(); ++edge) {
+        if (holds(hidden, link_pair(relation, edge))) continue;
+        kept.from.push_back(relation.from_nodes[edge]);
+        kept.to.push_back(relation.to_nodes[edge]);
+      }
+      if (const int64_t removed = std::ssize(relation.from_nodes) - kept.size();
+          removed > 0 && index != request_.relation) {
+        split_.notes.push_back(fmt::format(
+            "{} edges of {} join pairs that are to be predicted, and are hidden from the model too", removed,
+            relation.name));
+      }
+      relation.from_nodes = std::move(kept.from);
+      relation.to_nodes = std::move(kept.to);
+    }
+  }
+
+  void note_unseen_nodes() {
+    for (int32_t type = 0; type < std::ssize(split_.unseen_ids); ++type) {
+      const std::vector<std::string>& ids = split_.unseen_ids[type];
+      if (ids.empty()) continue;
+      split_.notes.push_back(
+          fmt::format("only the test files mention {} of the {} nodes, such as {}; their pairs score 0",
+                      ids.size(), type_name(type), ids.front()));
+    }
+  }
+
+  std::string description() const {
+    const SplitFiles& files = link_.split;
+    std::string text = own_split_ ? "as the manifest gives it"
+                                  : fmt::format("{:g} of the distinct pairs, drawn for each seed",
+                                                fmt::join(request_.shares, ":"));
+    if (own_split_ && files.validation.empty())
+      text += ", with an eighth of the training links drawn to validate";
+    const auto origin = [](const std::string& file, const char* otherwise) {
+      return file.empty() ? otherwise : "supplied";
+    };
+    text += fmt::format("; training negatives {}", origin(files.training_negatives, "drawn each epoch"));
+    if (!parts_.validation.positives.empty())
+      text += fmt::format(", validation negatives {}", origin(files.validation_negatives, "drawn once"));
+    if (!parts_.test.positives.empty())
+      text += fmt::format(", test negatives {}", origin(files.test_negatives, "drawn once"));
+    if (request_.supervision_share > 0) text += "; the supervised links carry no messages";
+    return text;
+  }
+
+  const LinkSplitRequest& request_;
+  const Relation& link_;
+  bool own_split_;
+  LinkSplit split_;
+  LinkParts parts_;
+  PairSpace seen_;
+};
+
+}  // namespace
+
+std::int32_t link_relation(const Graph& graph, const std::string& name) {
+  std::vector<std::string> names(graph.relations.size());
+  std::ranges::transform(graph.relations, names.begin(), &Relation::name);
+  const std::string& wanted = name.empty() ? graph.link : name;
+  if (wanted.empty()) {
+    if (names.size() == 1) return 0;
+    throw InputError(
+        "{}: say which relation to predict, with --link or the manifest's `link`; choose from {}", graph.name,
+        listed(names));
+  }
+  const auto matches = std::ranges::count(names, wanted);
+  if (matches == 0)
+    throw InputError("--link: no relation is called {}; {}", shown(wanted), suggestion(wanted, names));
+  if (matches > 1) {
+    throw InputError("{}: {} relations are called {}; give the one to predict a `name` of its own",
+                     graph.name, matches, shown(wanted));
+  }
+  return static_cast<std::int32_t>(std::ranges::find(names, wanted) - names.begin());
+}
+
+bool has_own_split(const Graph& graph, std::int32_t relation) {
+  const SplitFiles& files = graph.relations[relation].split;
+  return !files.validation.empty() || !files.test.empty();
+}
+
+LinkSplit split_links(const Graph& graph, const LinkSplitRequest& request) {
+  return LinkSplitter(graph, request).split();
+}
+
+}  // namespace metafuse

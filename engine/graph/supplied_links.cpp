@@ -1,0 +1,152 @@
+#include "engine/graph/supplied_links.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "engine/error.h"
+#include "engine/io/edge_file.h"
+
+namespace metafuse {
+namespace {
+
+class SuppliedLinkReader {
+ public:
+  SuppliedLinkReader(const Relation& relation, LinkSplit& split) : relation_(relation), split_(split) {}
+
+  LinkParts read() {
+    const SplitFiles& files = relation_.split;
+    LinkParts parts;
+    parts.training.positives = set_of(pairs_of(relation_.file, relation_.from_nodes, relation_.to_nodes));
+    positives_.push_back({relation_.file, parts.training.positives});
+    parts.training.negatives = read_negatives(files.training_negatives);
+    parts.validation.positives = read_positives(files.validation);
+    parts.validation.negatives = read_negatives(files.validation_negatives);
+    admit_unseen_nodes();
+    parts.test.positives = read_positives(files.test);
+    parts.test.negatives = read_negatives(files.test_negatives);
+    return parts;
+  }
+
+ private:
+  struct PositiveFile {
+    std::string path;
+    PairSet pairs;
+  };
+
+  PairSet read_positives(const std::string& path) {
+    if (path.empty()) return {};
+    PairSet pairs = set_of(read_pairs(path));
+    if (pairs.empty()) split_.notes.push_back(path + ": there are no links, so this part is left out");
+    refuse_known(path, pairs, "held out", "keep each link in one part");
+    positives_.push_back({path, pairs});
+    return pairs;
+  }
+
+  std::vector<NodePair> read_negatives(const std::string& path) {
+    if (path.empty()) return {};
+    std::vector<NodePair> pairs = read_pairs(path);
+    if (pairs.empty()) {
+      throw InputError(
+          "{}: there are no negative pairs; list some, or take the file out of the manifest to have them "
+          "drawn",
+          path);
+    }
+    refuse_known(path, pairs, "a negative", "take such pairs out of the negatives");
+    return pairs;
+  }
+
+  void refuse_known(const std::string& path, const std::vector<NodePair>& pairs, std::string_view role,
+                    std::string_view remedy) const {
+    for (const PositiveFile& earlier : positives_) {
+      const PairSet shared = set_of(shared_pairs(pairs, earlier.pairs));
+      if (shared.empty()) continue;
+      throw InputError("{}: the pair ({} {}, {} {}) is {} here, but {} is a link in {} (such pairs: {}); {}",
+                       path, type(relation_.from).name, split_.id(relation_.from, shared[0].from),
+                       type(relation_.to).name, split_.id(relation_.to, shared[0].to), role,
+                       relation_.from == relation_.to ? "it or its reverse" : "it", earlier.path,
+                       shared.size(), remedy);
+    }
+  }
+
+  std::vector<NodePair> read_pairs(const std::string& path) {
+    const EdgeIds ids = read_edges(path, {edge_end(relation_.from), edge_end(relation_.to)});
+    const std::vector<std::int32_t> from = nodes_of(relation_.from, ids[0]);
+    return pairs_of(path, from, nodes_of(relation_.to, ids[1]));
+  }
+
+  std::vector<NodePair> pairs_of(const std::string& path, const std::vector<std::int32_t>& from,
+                                 const std::vector<std::int32_t>& to) {
+    std::vector<NodePair> pairs = all_pairs(relation_, split_).pairs(from, to);
+    if (pairs.size() < from.size()) {
+      split_.notes.push_back(
+          fmt::format("{}: pairs of a node with itself ({}) are neither trained on nor scored",
+                      path.empty() ? relation_.name : path, from.size() - pairs.size()));
+    }
+    return pairs;
+  }
+
+  const NodeType& type(std::int32_t index) const { return split_.messages.node_types[index]; }
+
+  EdgeEnd edge_end(std::int32_t index) const {
+    const NodeType& nodes = type(index);
+    if (nodes.count_origin.empty()) return {nodes.name};
+    return {nodes.name, NodeCount{nodes.count, nodes.count_origin}};
+  }
+
+  /// New ids become unseen nodes in ascending order, whatever the order of the file.
+  std::vector<std::int32_t> nodes_of(std::int32_t index, const std::vector<std::int64_t>& ids) {
+    if (!type(index).count_origin.empty()) return {ids.begin(), ids.end()};
+    std::vector<std::string>& unseen = split_.unseen_ids[index];
+    std::unordered_map<std::string, std::int32_t> node_of;
+    for (std::int32_t node = 0; node < type(index).count + std::ssize(unseen); ++node)
+      node_of.emplace(split_.id(index, node), node);
+    std::vector<std::int64_t> ascending = ids;
+    std::ranges::sort(ascending);
+    for (const std::int64_t id : ascending) {
+      const auto [entry, is_new] =
+          node_of.try_emplace(std::to_string(id), static_cast<std::int32_t>(node_of.size()));
+      if (is_new) unseen.push_back(entry->first);
+    }
+    std::vector<std::int32_t> nodes(ids.size());
+    std::ranges::transform(ids, nodes.begin(),
+                           [&](std::int64_t id) { return node_of.at(std::to_string(id)); });
+    return nodes;
+  }
+
+  /// Training scores the pairs read so far, so their nodes need rows in the model.
+  void admit_unseen_nodes() {
+    for (const std::int32_t index : {relation_.from, relation_.to}) {
+      NodeType& nodes = split_.messages.node_types[index];
+      std::vector<std::string>& unseen = split_.unseen_ids[index];
+      if (unseen.empty()) continue;
+      while (std::ssize(nodes.ids) < nodes.count) nodes.ids.push_back(std::to_string(nodes.ids.size()));
+      nodes.ids.insert(nodes.ids.end(), unseen.begin(), unseen.end());
+      nodes.count = static_cast<std::int32_t>(nodes.ids.size());
+      unseen.clear();
+    }
+  }
+
+  const Relation& relation_;
+  LinkSplit& split_;
+  std::vector<PositiveFile> positives_;  ///< Those read so far.
+};
+
+}  // namespace
+
+LinkParts read_supplied_links(const Relation& relation, LinkSplit& split) {
+  return SuppliedLinkReader(relation, split).read();
+}
+
+PairSpace seen_pairs(const Relation& relation, const LinkSplit& split) {
+  const std::vector<NodeType>& types = split.messages.node_types;
+  return {types[relation.from].count, types[relation.to].count, relation.from == relation.to};
+}
+
+PairSpace all_pairs(const Relation& relation, const LinkSplit& split) {
+  PairSpace space = seen_pairs(relation, split);
+  space.rows += static_cast<std::int32_t>(split.unseen_ids[relation.from].size());
+  space.columns += static_cast<std::int32_t>(split.unseen_ids[relation.to].size());
+  return space;
+}
+
+}  // namespace metafuse

@@ -1,5 +1,6 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <numeric>
 #include <random>
 
 #include "tests/backends.h"
@@ -106,8 +107,9 @@ TEST_P(HmsgGradients, MatchFiniteDifferencesWithDropoutOn) {
   for (const std::string aggregator : {"attention", "mean", "pool", "none"}) {
     SCOPED_TRACE(aggregator);
     ClassifierRun run(backend(), graph, {.aggregator = aggregator, .dropout = 0.4}, {{0, 1, 2, 3, 5, 6}});
-    // Zero biases would put scores exactly on LeakyReLU's corner.
-    for (int phase = 0; const auto& entry : run.parameters().entries()) {
+    // A difference is no slope across a corner of LeakyReLU or of a maximum. Zero biases would put scores
+    // exactly on one; this point has none within a step.
+    for (int phase = 1; const auto& entry : run.parameters().entries()) {
       std::vector<float> values =
           wave(phase++, entry.parameter.value().rows * entry.parameter.value().columns);
       for (float& value : values) value /= 2;

@@ -1,0 +1,29 @@
+"""Short runs on the public sets. The bounds catch a broken model; docs/results.md has the full protocol."""
+
+import os
+import unittest
+
+from program_case import ProgramCase
+
+
+@unittest.skipUnless(os.environ.get("METAFUSE_DATA"), "METAFUSE_DATA is not set")
+class PublicSets(ProgramCase):
+    program = "train_nodeclf"
+
+    def test_imdb(self):
+        scores = self.train("--data imdb --recipe paper")["mean"]
+        self.assertGreater(scores["svm_macro_f1_0.2"], 0.58)
+        self.assertGreater(scores["nmi"], 0.11)
+
+    def test_acm(self):
+        self.assertGreater(self.train("--data acm --epochs 30")["mean"]["svm_macro_f1_0.2"], 0.88)
+
+    def test_dblp_subgraphs_have_the_sizes_that_scipy_gives(self):
+        said = self.call("--data dblp --epochs 1").stderr
+        for edges in (11_113, 5_000_495, 7_043_571, 19_645):
+            self.assertIn(f": {edges} edges", said)
+
+    def test_amazon_video(self):
+        scores = self.train("--data amazon-video --walks 4 --epochs 40", program="train_linkpred")["mean"]
+        self.assertAlmostEqual(scores["popularity_auc"], 0.714, places=3)
+        self.assertGreater(scores["auc"], 0.76)

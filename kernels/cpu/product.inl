@@ -32,7 +32,7 @@ template <int Rows, int Vectors>
 HWY_INLINE void multiply_tile(LeftFactor a, const float* b, int64_t inner, int64_t stride, const float* bias,
                               float* out, Write write) {
   Value sums[Rows][Vectors];
-#pragma GCC unroll 2
+#pragma GCC unroll 4
   for (int64_t k = 0; k < inner; ++k, a.data += a.inner_step, b += stride) {
     Value right[Vectors];
     for (int v = 0; v < Vectors; ++v) right[v] = load(b + v * kLanes);

@@ -49,21 +49,25 @@ double best_replayed_rate(Backend& gpu, int64_t amount, const std::function<void
 }  // namespace
 
 Ceilings cpu_ceilings(Backend& cpu, int threads) {
-  const auto read_rate = [&cpu, threads](int64_t bytes) {
+  const auto bandwidth = [&cpu, threads](int64_t bytes) {
     constexpr int64_t kFloatsPerTry = 1 << 24;
     const int64_t share = ceil_div(bytes, kReadBlock * threads * int64_t{sizeof(float)}) * kReadBlock;
     const int64_t passes = ceil_div(kFloatsPerTry, share);
     // Written first: untouched pages would all be the kernel's one page of zeros.
     const Buffer<float> values(cpu, std::vector(share * threads, 1.0F));
-    return best_rate_on_threads(threads, [&](int64_t thread) {
-      for (int64_t pass = 0; pass < passes; ++pass) {
-        benchmark::DoNotOptimize(read_floats(values.data() + thread * share, share));
-      }
-      return passes * share * int64_t{sizeof(float)};
-    });
+    const auto rate = [&](int64_t directions, void (*sweep)(float*, int64_t)) {
+      return best_rate_on_threads(threads, [&](int64_t thread) {
+        for (int64_t pass = 0; pass < passes; ++pass) sweep(values.data() + thread * share, share);
+        return directions * passes * share * int64_t{sizeof(float)};
+      });
+    };
+    // Reads and writes travel on separate paths between caches, so both together can be the faster.
+    return std::max(
+        rate(1, [](float* from, int64_t count) { benchmark::DoNotOptimize(read_floats(from, count)); }),
+        rate(2, negate_floats));
   };
   return {best_rate_on_threads(threads, [](int64_t) { return multiply_add_in_registers(4'000'000); }),
-          read_rate};
+          bandwidth};
 }
 
 Ceilings gpu_ceilings(Backend& gpu) {

@@ -12,7 +12,7 @@ struct Ceilings {
   std::function<double(int64_t working_set_bytes)> bytes_per_second;
 };
 
-/// Multiply-adds in registers, and plain reads, on every thread.
+/// Multiply-adds in registers, and the faster of reads and updates in place, on every thread.
 Ceilings cpu_ceilings(Backend& cpu, int threads);
 
 /// A large FP32 product from the back end's BLAS, and copies within the device, counted at both ends.

@@ -41,6 +41,14 @@ float read(const float* values, int64_t count) {
   return hn::GetLane(hn::SumOfLanes(floats, bits));
 }
 
+void negate(float* values, int64_t count) {
+  const Floats floats;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(floats));
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; i += lanes)
+    hn::Store(hn::Neg(hn::Load(floats, values + i)), floats, values + i);
+}
+
 }  // namespace metafuse::bench::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -49,9 +57,11 @@ namespace metafuse::bench {
 
 HWY_EXPORT(multiply_add);
 HWY_EXPORT(read);
+HWY_EXPORT(negate);
 
 int64_t multiply_add_in_registers(int64_t rounds) { return HWY_DYNAMIC_DISPATCH(multiply_add)(rounds); }
 float read_floats(const float* values, int64_t count) { return HWY_DYNAMIC_DISPATCH(read)(values, count); }
+void negate_floats(float* values, int64_t count) { HWY_DYNAMIC_DISPATCH(negate)(values, count); }
 
 }  // namespace metafuse::bench
 #endif

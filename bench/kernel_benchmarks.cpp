@@ -125,8 +125,8 @@ bool time_all(Backend& backend, const std::vector<Workload>& all, const Options&
   return benchmark::RunSpecifiedBenchmarks() > 0 && timer.all_right();
 }
 
-bool pass_on_to_google_benchmark(char* program, std::vector<std::string> flags) {
-  std::vector<char*> arguments{program};
+/// `arguments` starts with the program's name, which Google Benchmark goes on pointing at.
+bool pass_on_to_google_benchmark(std::vector<char*> arguments, std::vector<std::string> flags) {
   for (std::string& flag : flags) arguments.push_back(flag.data());
   auto count = static_cast<int>(arguments.size());
   benchmark::Initialize(&count, arguments.data());
@@ -149,14 +149,15 @@ int run_program(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
-  if (!pass_on_to_google_benchmark(argv[0], app.remaining())) return 2;
+  if (!pass_on_to_google_benchmark({argv[0]}, app.remaining())) return 2;
   const auto backend = open_device(options);
   if (options.name_device) {
     fmt::print("device: {}\n", backend->name());
     return 0;
   }
   const std::vector<Workload> all = workloads(options.nodes);
-  return (options.check_only ? check_all(*backend, all) : time_all(*backend, all, options)) ? 0 : 1;
+  const bool right = options.check_only ? check_all(*backend, all) : time_all(*backend, all, options);
+  return right ? 0 : 1;
 }
 
 }  // namespace

@@ -2,13 +2,13 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 # Runs a GoogleTest program as a few CTest tests, which run in parallel without a process for each case.
-# Further arguments go to the program.
+# Further arguments go to the program. The shards share the cores, so their threads must not spin.
 function(add_sharded_tests program shards)
   math(EXPR last "${shards} - 1")
   foreach(shard RANGE ${last})
     add_test(NAME ${program}.${shard} COMMAND ${program} --gtest_brief=1 ${ARGN})
     set_tests_properties(${program}.${shard} PROPERTIES
-                         ENVIRONMENT "GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${shard}")
+                         ENVIRONMENT "GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${shard};OMP_WAIT_POLICY=passive")
   endforeach()
 endfunction()
 

@@ -41,7 +41,9 @@ class OnEachBackend : public testing::TestWithParam<BackendUnderTest> {
 }  // namespace metafuse
 
 /// Declares a suite whose TEST_P cases run once on each back end.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a class.
 #define MF_SUITE_ON_EACH_BACKEND(Suite)                                         \
   class Suite : public OnEachBackend {};                                        \
   INSTANTIATE_TEST_SUITE_P(On, Suite, testing::ValuesIn(backends_under_test()), \
                            testing::PrintToStringParamName())
+// NOLINTEND(bugprone-macro-parentheses)

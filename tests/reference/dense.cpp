@@ -82,7 +82,7 @@ Loss cross_entropy(const Table& logits, const std::vector<int32_t>& labels, doub
     for (int64_t c = 0; c < logits.columns; ++c) row[c] = logits(r, c).value;
     const std::vector<double> shares = softmax(row);
     // The label's own share may underflow, so its logarithm is found from the likeliest class's.
-    const auto likeliest = std::max_element(row.begin(), row.end()) - row.begin();
+    const auto likeliest = std::ranges::max_element(row) - row.begin();
     const double term = row[likeliest] - row[labels[r]] - std::log(shares[likeliest]);
     loss.value[0] += scale * Real(term, 1 + term);
     for (int64_t c = 0; c < logits.columns; ++c) {

@@ -17,8 +17,8 @@ std::discrete_distribution<int32_t> shuffled_zipf(int32_t count, std::mt19937& r
 }  // namespace
 
 void HostCsr::add_row(std::vector<int32_t> list) {
-  std::sort(list.begin(), list.end());
-  neighbours.insert(neighbours.end(), list.begin(), std::unique(list.begin(), list.end()));
+  std::ranges::sort(list);
+  neighbours.insert(neighbours.end(), list.begin(), std::ranges::unique(list).begin());
   offsets.push_back(edge_count());
 }
 

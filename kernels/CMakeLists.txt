@@ -1,4 +1,4 @@
-find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(TBB REQUIRED)
 pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
@@ -12,7 +12,7 @@ target_compile_definitions(metafuse_operations INTERFACE R123_USE_SSE=0 R123_USE
 file(GLOB sources CONFIGURE_DEPENDS *.cpp cpu/*.cpp)
 add_library(metafuse_kernels STATIC ${sources})
 target_link_libraries(metafuse_kernels PUBLIC metafuse_operations
-                      PRIVATE OpenMP::OpenMP_CXX PkgConfig::HWY fmt::fmt ${CMAKE_DL_LIBS})
+                      PRIVATE TBB::tbb PkgConfig::HWY fmt::fmt ${CMAKE_DL_LIBS})
 # Highway includes each file again for every instruction set.
 set_target_properties(metafuse_kernels PROPERTIES UNITY_BUILD OFF)
 # SSSE3 adds nothing to the baseline here, and SVE's vectors cannot be members of a struct.

@@ -8,7 +8,7 @@ function(add_sharded_tests program shards)
   foreach(shard RANGE ${last})
     add_test(NAME ${program}.${shard} COMMAND ${program} --gtest_brief=1 ${ARGN})
     set_tests_properties(${program}.${shard} PROPERTIES
-                         ENVIRONMENT "GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${shard};OMP_WAIT_POLICY=passive")
+                         ENVIRONMENT "GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${shard}")
   endforeach()
 endfunction()
 

@@ -1,7 +1,6 @@
 #include "kernels/cpu/context.h"
 
 #include <fmt/core.h>
-#include <omp.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -11,30 +10,11 @@
 #include <fstream>
 #include <limits>
 
-#ifdef __SSE2__
-#include <xmmintrin.h>
-#endif
-
 namespace metafuse::cpu {
 namespace {
 
 constexpr size_t kCacheLine = 64;
 constexpr size_t kHugePage = size_t{2} << 20;
-
-/// Weight decay drives unused weights into the denormal range, where x86 arithmetic is many times slower.
-class FlushDenormals {
-#ifdef __SSE2__
- public:
-  FlushDenormals() { _mm_setcsr(saved_ | kFlushBits); }
-  FlushDenormals(const FlushDenormals&) = delete;
-  FlushDenormals& operator=(const FlushDenormals&) = delete;
-  ~FlushDenormals() { _mm_setcsr(saved_); }
-
- private:
-  static constexpr unsigned kFlushBits = 0x8040;
-  unsigned saved_ = _mm_getcsr();
-#endif
-};
 
 /// The number after `key` in one of the kernel's text files (its first, for no key); else `absent`.
 size_t number_in(const char* path, const std::string& key, size_t absent) {
@@ -49,10 +29,10 @@ size_t room(size_t limit, size_t used) { return limit > used ? limit - used : 0;
 }  // namespace
 
 Context::Context(int threads, std::string instruction_set)
-    : threads_(threads > 0 ? threads : omp_get_max_threads()), instruction_set_(std::move(instruction_set)) {}
+    : threads_(threads), instruction_set_(std::move(instruction_set)) {}
 
 std::string Context::name() const {
-  return fmt::format("cpu ({} thread{}, {})", threads_, threads_ == 1 ? "" : "s", instruction_set_);
+  return fmt::format("cpu ({} thread{}, {})", threads(), threads() == 1 ? "" : "s", instruction_set_);
 }
 
 void* Context::allocate(size_t bytes) {
@@ -93,16 +73,6 @@ void Context::copy(void* to, const void* from, size_t bytes) {
 
 void Context::zero(void* device, size_t bytes) {
   if (bytes > 0) std::memset(device, 0, bytes);
-}
-
-void Context::run_jobs(int64_t count, const void* job, void (*call)(const void*, int64_t, int)) const {
-#pragma omp parallel num_threads(threads_) if (count > 1)
-  {
-    [[maybe_unused]] const FlushDenormals flush;
-    const int worker = omp_get_thread_num();
-#pragma omp for schedule(dynamic) nowait
-    for (int64_t index = 0; index < count; ++index) call(job, index, worker);
-  }
 }
 
 void* Context::scratch_bytes(size_t bytes) {

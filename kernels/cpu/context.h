@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/buffer.h"
+#include "kernels/host_threads.h"
 
 namespace metafuse::cpu {
 
@@ -48,14 +49,13 @@ class Context : public Backend {
   std::function<void()> record(std::function<void()> work) override { return work; }
   int32_t piece_edges() const override { return 8192; }
 
-  int threads() const { return threads_; }
+  int threads() const { return threads_.count(); }
 
   /// Calls job(index, worker) for each index below `count`, with `worker` below threads().
   template <class Job>
   void parallel_for(int64_t count, const Job& job) const {
-    run_jobs(count, &job, [](const void* erased, int64_t index, int worker) {
-      (*static_cast<const Job*>(erased))(index, worker);
-    });
+    // By reference, which std::function holds without allocating.
+    threads_.run(count, std::cref(job));
   }
 
   /// Calls job(range) for ranges that cover the items.
@@ -78,10 +78,9 @@ class Context : public Backend {
   }
 
  private:
-  void run_jobs(int64_t count, const void* job, void (*call)(const void*, int64_t, int)) const;
   void* scratch_bytes(size_t bytes);
 
-  int threads_;
+  HostThreads threads_;
   std::string instruction_set_;
   size_t bytes_in_use_ = 0, peak_bytes_ = 0;
   std::vector<Buffer<char>> scratch_;  ///< An operation's k-th request takes slot k.

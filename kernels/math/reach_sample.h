@@ -1,6 +1,8 @@
 // Samples a node's metapath neighbours while walking, at a cost set by the cap and not by the hubs it meets.
 #pragma once
 
+#include <algorithm>
+
 #include "kernels/reach.h"
 
 namespace metafuse {
@@ -19,11 +21,8 @@ class ReachSampler {
         keep_start_(reach.keep_start),
         random_(reach.random) {
     int64_t most_edges = 1;
-    for (const Csr& hop : reach.hops) {
-      if (hop.neighbours.size > most_edges) most_edges = hop.neighbours.size;
-    }
-    const int64_t wanted = kBeamPerCap * cap_ + kSpareBeam;
-    beam_ = wanted < most_edges ? wanted : most_edges;
+    for (const Csr& hop : reach.hops) most_edges = std::max(most_edges, hop.neighbours.size);
+    beam_ = std::min(kBeamPerCap * cap_ + kSpareBeam, most_edges);
   }
 
   MF_HOST_DEVICE int64_t scratch_size() const { return 2 * beam_; }
@@ -56,13 +55,17 @@ class ReachSampler {
     int64_t node = 0;
     int64_t passed = 0;  // Edges of the frontier nodes before `node`.
     int64_t begin = 0;
-    int64_t carry = word_below(key, static_cast<uint32_t>(taken));  // Moves the longer stretches about.
+    int64_t carry = 0;
+    // The stretches differ in length by one, so they start at a random edge, to favour none.
+    const auto turn = static_cast<int64_t>(hash_word(~key, 0) * 0x1p-32 * static_cast<double>(offered));
     for (int64_t i = 0; i < taken; ++i) {
       carry += longer;
       const int64_t length = stretch + (carry >= taken ? 1 : 0);
       if (carry >= taken) carry -= taken;
-      const int64_t pick =
-          begin + word_below(hash_word(key, static_cast<uint32_t>(i)), static_cast<uint32_t>(length));
+      int64_t pick =
+          turn + begin + word_below(hash_word(key, static_cast<uint32_t>(i)), static_cast<uint32_t>(length));
+      if (pick >= offered) pick -= offered;
+      if (pick < passed) node = passed = 0;
       while (pick >= passed + hop.degree(from[node])) passed += hop.degree(from[node++]);
       to[i] = hop.neighbours[hop.offsets[from[node]] + pick - passed];
       begin += length;

@@ -4,8 +4,7 @@ find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 foreach(suite IN ITEMS train_nodeclf train_linkpred public_sets)
   add_test(NAME programs.${suite} COMMAND ${Python3_EXECUTABLE} -B -m unittest -v test_${suite}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  # Their threads wait for each other, which is slow beside other tests.
-  set_tests_properties(programs.${suite} PROPERTIES PROCESSORS 2
+  set_tests_properties(programs.${suite} PROPERTIES
                        ENVIRONMENT METAFUSE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()
 set_tests_properties(programs.public_sets PROPERTIES SKIP_REGULAR_EXPRESSION "OK .skipped=")

@@ -1,6 +1,7 @@
 #include "bench/workloads.h"
 
 #include "tests/reference/cases.h"
+#include "tests/reference/link_cases.h"
 
 namespace metafuse::bench {
 namespace {
@@ -55,6 +56,17 @@ Work reach(Trial& trial, const HostCsr& relation, int32_t cap) {
   return {pairs, 0, 2 * bytes_of(relation) + kWord * pairs};
 }
 
+Work pair_loss(Trial& trial, const HostCsr& graph, bool training) {
+  reference::PairLossCase{.pairs = graph, .width = kWidth, .gradient = training}.set_up(trial);
+  return training ? sweeping(graph, 2, 6, 4) : sweeping(graph, 1, 2, 2);
+}
+
+/// Its edges are the negatives, about one for each of the graph's.
+Work draw_negatives(Trial& trial, const HostCsr& graph) {
+  reference::NegativesCase{graph}.set_up(trial);
+  return {trial.last_output_size(), 0, 2 * bytes_of(graph)};
+}
+
 struct GraphFamily {
   std::string name;
   std::function<HostCsr()> subgraph;
@@ -83,11 +95,51 @@ void add_graph_workloads(std::vector<Workload>& all, const GraphFamily& family) 
   add("aggregate", family.subgraph, aggregate, true);
   add("max_pool_train", family.subgraph, max_pool, true);
   add("sparse_matmul", family.subgraph, sparse_matmul, true);
+  for (const bool training : {false, true}) {
+    const auto set_up = [=](Trial& trial, const HostCsr& graph) { return pair_loss(trial, graph, training); };
+    add(training ? "pair_loss_train" : "pair_loss_evaluate", family.subgraph, set_up, true);
+  }
+  add("draw_negatives", family.subgraph, draw_negatives, true);
   add("transpose", family.subgraph, transpose, false);
   for (const int32_t cap : {0, 10}) {
     const auto set_up = [=](Trial& trial, const HostCsr& relation) { return reach(trial, relation, cap); };
     add(cap > 0 ? "reach_capped" : "reach", family.relation, set_up, false);
   }
+}
+
+/// Their edges are tokens.
+void add_walk_workloads(std::vector<Workload>& all, int32_t nodes) {
+  constexpr int32_t kLength = 100;
+  const auto walks = static_cast<int32_t>(ceil_div(nodes, 4 * kLength));  // A batch of training.
+  const int64_t tokens = int64_t{walks} * kLength;
+  const auto draw_walks = [=](Trial& trial) {
+    const HostCsr graph = transposed(reference::uniform_graph(nodes, nodes, kMeanDegree));  // No dead ends.
+    reference::WalksCase{{{graph}}, walks, kLength, 0, false}.set_up(trial);
+    return Work{tokens, 0, 2 * kWord * tokens};
+  };
+  all.push_back({"draw_walks", draw_walks, false});
+  for (const int32_t hub_percent : {0, 50}) {
+    const auto skip_gram = [=](Trial& trial) {
+      reference::SkipGramCase{nodes, kWidth, walks, kLength, hub_percent, false}.set_up(trial);
+      // A token has six contexts on average and five negatives, with a score and two gradients for each.
+      constexpr int64_t kPairs = 11;
+      const auto rows_named = [&](int64_t uses) {
+        return static_cast<int64_t>(
+            -nodes * std::expm1(static_cast<double>(uses) * (hub_percent - 100) / 100 / nodes));
+      };
+      const int64_t rows = rows_named(tokens) + rows_named(tokens * (1 + SkipGram::kNegatives));
+      return Work{tokens, tokens * kPairs * 6 * kWidth, kWord * tokens + 2 * rows * kRowBytes};
+    };
+    all.push_back({hub_percent > 0 ? "skip_gram_hub" : "skip_gram", skip_gram, false});
+  }
+}
+
+/// Its edges are answers.
+Work rank_answers(Trial& trial, int32_t columns) {
+  constexpr int32_t kRows = 256;
+  const HostCsr listed = reference::uniform_graph(kRows, columns, kMeanDegree);
+  reference::RankCase{listed, 5}.set_up(trial);
+  return {trial.last_output_size() / 2, 0, bytes_of(listed) + kWord * kRows * columns};
 }
 
 void add_dense_workloads(std::vector<Workload>& all, int32_t nodes) {
@@ -129,6 +181,8 @@ std::vector<Workload> workloads(int32_t nodes) {
   std::vector<Workload> all;
   for (const GraphFamily& family : families(nodes)) add_graph_workloads(all, family);
   add_dense_workloads(all, nodes);
+  add_walk_workloads(all, nodes);
+  all.push_back({"rank_answers", [=](Trial& trial) { return rank_answers(trial, nodes); }, false});
   return all;
 }
 

@@ -11,6 +11,8 @@
 namespace metafuse::gpu {
 
 inline constexpr int32_t kBlockThreads = 256;
+inline constexpr int32_t kWarpLanes = 32;
+inline constexpr uint32_t kAllLanes = 0xFFFFFFFFU;
 
 template <class T>
 MF_HOST_DEVICE T smaller(T a, T b) {

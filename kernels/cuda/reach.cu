@@ -9,8 +9,6 @@
 namespace metafuse::gpu {
 namespace {
 
-constexpr int32_t kWarpLanes = 32;
-constexpr uint32_t kAllLanes = 0xFFFFFFFFU;
 constexpr int32_t kWordBits = 32;
 constexpr int32_t kNoNode = -1;
 /// A lane follows up to this many edges alone; the whole warp shares a longer row.

@@ -28,7 +28,7 @@ void run(Device& device, const ExclusiveScan& op) {
   });
 }
 
-void sort_pairs(Device& device, SortBuffers& keys, SortBuffers& values, int64_t count, int32_t key_bound) {
+void sort_pairs(Device& device, SortBuffers& keys, SortBuffers& values, int64_t count, int64_t key_bound) {
   if (count == 0 || key_bound <= 1) return;
   const auto key_bits = static_cast<int>(std::bit_width(static_cast<uint32_t>(key_bound - 1)));
   cub::DoubleBuffer<int32_t> cub_keys(keys.current, keys.spare);

@@ -12,6 +12,19 @@ struct SortBuffers {
 };
 
 /// A stable sort of `count` pairs, whose keys lie in [0, key_bound).
-void sort_pairs(Device& device, SortBuffers& keys, SortBuffers& values, int64_t count, int32_t key_bound);
+void sort_pairs(Device& device, SortBuffers& keys, SortBuffers& values, int64_t count, int64_t key_bound);
+
+MF_HOST_DEVICE inline int64_t count_below(View<const int32_t> sorted, int64_t key) {
+  int64_t low = 0;
+  for (int64_t high = sorted.size; low < high;) {
+    const int64_t middle = low + (high - low) / 2;
+    if (sorted[middle] < key) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
 
 }  // namespace metafuse::gpu

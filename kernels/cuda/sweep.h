@@ -1,6 +1,7 @@
 // The schedule of every sum over a node's edges. A thread owns one lane of a row, or of a piece of a long
-// row (see Csr), and a row's lanes are neighbours in a warp, so their loads coalesce. No thread waits for
+// row (see Csr), and a row's lanes are neighbours in a warp, so their loads coalesce. No row waits for
 // another: one launch sums the pieces, and the next sums each row's lead and merges its pieces in order.
+// A row's lanes make the same calls, so they may work as a team.
 //
 // A Sweep is one thread's view of an operation. It has:
 //   Job                     the operation's arguments

@@ -16,17 +16,7 @@ __global__ void list_pairs_thread_per_edge(Csr edges, int32_t* columns, int32_t*
 
 __global__ void find_offsets_thread_per_column(View<const int32_t> sorted_columns, View<int64_t> offsets) {
   const int64_t column = thread_index();
-  if (column >= offsets.size) return;
-  int64_t low = 0;
-  for (int64_t high = sorted_columns.size; low < high;) {
-    const int64_t middle = low + (high - low) / 2;
-    if (sorted_columns[middle] < column) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  offsets[column] = low;
+  if (column < offsets.size) offsets[column] = count_below(sorted_columns, column);
 }
 
 }  // namespace

@@ -19,6 +19,8 @@ testing::AssertionResult agrees(Backend& backend, const Case& shape, Inputs inpu
 
 /// Below, at and past the size of a vector, a warp, and a warp of 16-byte loads.
 inline constexpr std::array kWidths{1, 31, 33, 64, 150};
+/// The same for dot products, whose rows take from one lane to two warps.
+inline constexpr std::array kDotWidths{1, 31, 33, 64, 130, 300};
 inline constexpr int32_t kHubLeaves = 100'000;
 
 struct NamedGraph {

@@ -1,6 +1,7 @@
 // What lets epochs run without the host: memory, replay, and early stopping on the device.
 #include "kernels/end_epoch.h"
 #include "tests/kernels/agreement.h"
+#include "tests/reference/link_cases.h"
 
 namespace metafuse::reference {
 namespace {
@@ -76,6 +77,8 @@ TEST_P(Replay, RepeatsEveryOperationOfAnEpoch) {
   EXPECT_TRUE(replays_exactly(backend(), ScoreViewsCase{3, 50, 33, 31}));
   EXPECT_TRUE(replays_exactly(backend(), MixViewsCase{3, 50, 33}));
   EXPECT_TRUE(replays_exactly(backend(), CrossEntropyCase{600, 3}));
+  EXPECT_TRUE(replays_exactly(backend(), PairLossCase{scrambled(graph), 33, {3}}));
+  EXPECT_TRUE(replays_exactly(backend(), TransposeCase{scrambled(graph)}));
 }
 
 struct Stopped {

@@ -87,6 +87,11 @@ TEST_P(TransposeOp, AnyGraph) {
   }
 }
 
+TEST_P(TransposeOp, UnsortedListsWithRepeats) {
+  for (const auto& [name, graph] : small_graphs())
+    EXPECT_TRUE(agrees(backend(), TransposeCase{scrambled(graph)})) << name;
+}
+
 TEST_P(TransposeOp, Hub) {
   for (const auto& [name, graph] : hub_graphs()) EXPECT_TRUE(agrees(backend(), TransposeCase{graph})) << name;
 }

@@ -18,7 +18,12 @@ std::discrete_distribution<int32_t> shuffled_zipf(int32_t count, std::mt19937& r
 
 void HostCsr::add_row(std::vector<int32_t> list) {
   std::sort(list.begin(), list.end());
-  neighbours.insert(neighbours.end(), list.begin(), std::unique(list.begin(), list.end()));
+  list.erase(std::unique(list.begin(), list.end()), list.end());
+  add_row_as_it_is(list);
+}
+
+void HostCsr::add_row_as_it_is(const std::vector<int32_t>& list) {
+  neighbours.insert(neighbours.end(), list.begin(), list.end());
   offsets.push_back(edge_count());
 }
 
@@ -39,7 +44,21 @@ HostCsr transposed(const HostCsr& graph) {
   for (int32_t row = 0; row < graph.rows(); ++row) {
     for (const int32_t column : graph.row(row)) lists[column].push_back(row);
   }
-  return from_lists(graph.rows(), lists);
+  HostCsr result{.columns = graph.rows()};
+  for (const auto& list : lists) result.add_row_as_it_is(list);
+  return result;
+}
+
+HostCsr scrambled(const HostCsr& graph) {
+  std::mt19937 random(1);
+  HostCsr result{.columns = graph.columns};
+  for (int32_t row = 0; row < graph.rows(); ++row) {
+    std::vector<int32_t> list;
+    for (const int32_t column : graph.row(row)) list.insert(list.end(), random() % 3 == 0 ? 2 : 1, column);
+    std::shuffle(list.begin(), list.end(), random);
+    result.add_row_as_it_is(list);
+  }
+  return result;
 }
 
 HostCsr uniform_graph(int32_t rows, int32_t columns, int32_t mean_degree, uint32_t seed) {

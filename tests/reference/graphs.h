@@ -22,11 +22,15 @@ struct HostCsr {
 
   /// Sorts the list and drops its repeats.
   void add_row(std::vector<int32_t> list);
+  void add_row_as_it_is(const std::vector<int32_t>& list);
   int64_t largest_degree() const;
 };
 
 HostCsr from_lists(int32_t columns, const std::vector<std::vector<int32_t>>& lists);
 HostCsr transposed(const HostCsr& graph);
+
+/// The same edges with a third of them twice, each list in a random order.
+HostCsr scrambled(const HostCsr& graph);
 
 /// Each row draws from none to twice `mean_degree` neighbours, all columns alike.
 HostCsr uniform_graph(int32_t rows, int32_t columns, int32_t mean_degree, uint32_t seed = 1);

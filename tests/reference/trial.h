@@ -70,6 +70,7 @@ class Trial {
 
   /// Dropout then reads this step on the back end, in place of a constant kStep.
   void follow_step(const int32_t* step) { step_ = step; }
+  const int32_t* step() const { return step_; }
   DropoutSource dropout_source(float rate, uint32_t stream) const;
   static DropoutMask mask_of(DropoutSource source, Purpose purpose);
 

@@ -4,6 +4,7 @@
 #include "kernels/devices.h"
 #include "tests/reference/attention.h"
 #include "tests/reference/dense.h"
+#include "tests/reference/links.h"
 #include "tests/reference/sparse.h"
 #include "tests/reference/trial.h"
 
@@ -83,6 +84,18 @@ TEST_F(Reference, CrossEntropyGradient) {
   Table logits = trial.draw(4, 3, 3);
   const auto loss = [&] { return cross_entropy(logits, {2, -1, 0, 1}, 0.5); };
   expect_gradient("logits", logits, loss().d_logits, [&] { return loss().value[0].value; });
+}
+
+TEST_F(Reference, PairLossGradients) {
+  const HostCsr pairs = scrambled(uniform_graph(7, 10, 2));
+  Table left = trial.draw(7, 3, 2);
+  Table right = trial.draw(10, 3, 2);
+  for (const double sign : {1, -1}) {
+    const LogisticSum results = pair_loss(pairs, left, right, sign, 0.3);
+    const auto loss = [&] { return pair_loss(pairs, left, right, sign, 0.3).value[0].value; };
+    expect_gradient("left", left, results.d_a, loss);
+    expect_gradient("right", right, results.d_b, loss);
+  }
 }
 
 TEST_F(Reference, TrialRefusesUnwrittenInexactAndSpilledResults) {

@@ -1,6 +1,7 @@
 // Same inputs, same bytes, however many threads share the work. The shapes are large enough to be shared.
 #include "kernels/devices.h"
 #include "tests/kernels/agreement.h"
+#include "tests/reference/link_cases.h"
 
 namespace metafuse::reference {
 namespace {
@@ -65,6 +66,20 @@ TEST(AnyThreadCount, DropoutLossAndOptimiser) {
   EXPECT_TRUE(same_on_any_threads(DropoutCase{5000, 64, 0.6F}));
   EXPECT_TRUE(same_on_any_threads(CrossEntropyCase{20'000, 5}));
   EXPECT_TRUE(same_on_any_threads(AdamCase{160'000, 9, 0.1F}));
+}
+
+TEST(AnyThreadCount, Pairs) {
+  const HostCsr pairs = scrambled(skewed_graph());
+  EXPECT_TRUE(same_on_any_threads(PairLossCase{pairs, 64, kManyPieces}));
+  EXPECT_TRUE(same_on_any_threads(PairLossCase{.pairs = pairs, .width = 33, .one_matrix = true}));
+  EXPECT_TRUE(same_on_any_threads(NegativesCase{skewed_graph(), 3}));
+  EXPECT_TRUE(same_on_any_threads(RankCase{uniform_graph(300, 500, 5)}));
+}
+
+TEST(AnyThreadCount, WalksAndSkipGram) {
+  EXPECT_TRUE(same_on_any_threads(WalksCase{{{uniform_graph(2000, 2000, 10)}}, 1000, 40}));
+  EXPECT_TRUE(same_on_any_threads(SkipGramCase{2000, 64, 100, 40}));
+  EXPECT_TRUE(same_on_any_threads(SkipGramCase{2000, 33, 100, 40, 50}));
 }
 
 TEST(AnyThreadCount, SubgraphBuilding) {

@@ -41,9 +41,18 @@ T __shfl_up_sync(uint32_t mask, T value, uint32_t distance,
   return __shfl_sync(mask, value, lane >= distance ? lane - distance : lane, site);
 }
 
+template <class T>
+T __shfl_xor_sync(uint32_t mask, T value, uint32_t lane_bits,
+                  metafuse::simt::Site site = metafuse::simt::Site::here()) {
+  return __shfl_sync(mask, value, threadIdx.x ^ lane_bits, site);
+}
+
 // One thread runs at a time, so these need no more than their effect. No atomic takes a float, on purpose.
 inline void __threadfence() {}
 inline uint32_t atomicOr(uint32_t* word, uint32_t bits) { return std::exchange(*word, *word | bits); }
+inline unsigned long long atomicAdd(unsigned long long* word, unsigned long long amount) {
+  return std::exchange(*word, *word + amount);
+}
 inline uint32_t atomicInc(uint32_t* word, uint32_t most) {
   return std::exchange(*word, *word >= most ? 0 : *word + 1);
 }

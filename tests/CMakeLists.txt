@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 # Runs a GoogleTest program as a few CTest tests, which run in parallel without a process for each case.
-# Further arguments go to the program. The shards share the cores, so their threads must not spin.
+# Further arguments go to the program.
 function(add_sharded_tests program shards)
   math(EXPR last "${shards} - 1")
   foreach(shard RANGE ${last})

@@ -20,9 +20,14 @@ class SuppliedLinkReader {
     positives_.push_back({relation_.file, parts.training.positives});
     parts.training.negatives = read_negatives(files.training_negatives);
     parts.validation.positives = read_positives(files.validation);
+    if (!files.validation.empty() && parts.validation.positives.empty())
+      split_.notes.push_back(files.validation + ": there are no links, so training has no validation");
     parts.validation.negatives = read_negatives(files.validation_negatives);
     admit_unseen_nodes();
     parts.test.positives = read_positives(files.test);
+    if (!files.test.empty() && parts.test.positives.empty())
+      throw InputError("{}: there are no links to test on; list some, or take the file out of the manifest",
+                       files.test);
     parts.test.negatives = read_negatives(files.test_negatives);
     return parts;
   }
@@ -36,7 +41,6 @@ class SuppliedLinkReader {
   PairSet read_positives(const std::string& path) {
     if (path.empty()) return {};
     PairSet pairs = set_of(read_pairs(path));
-    if (pairs.empty()) split_.notes.push_back(path + ": there are no links, so this part is left out");
     refuse_known(path, pairs, "held out", "keep each link in one part");
     positives_.push_back({path, pairs});
     return pairs;

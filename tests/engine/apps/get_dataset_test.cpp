@@ -68,9 +68,12 @@ TEST_F(GetDataset, ListsTheSetsAndExplainsFailures) {
 TEST_F(GetDataset, CopiesThePublicSets) {
   const char* data = std::getenv("METAFUSE_DATA");
   if (data == nullptr) GTEST_SKIP() << "set METAFUSE_DATA to a folder with the public sets";
-  EXPECT_EQ(run(fmt::format("imdb acm dblp --from '{}'", std::filesystem::absolute(data).string())), 0)
+  EXPECT_EQ(run(fmt::format("imdb acm dblp amazon-video-half amazon-video amazon-movies --from '{}'",
+                            std::filesystem::absolute(data).string())),
+            0)
       << output;
   EXPECT_TRUE(std::filesystem::exists(scratch.path("cache/dblp/labels.npy")));
+  EXPECT_FALSE(std::filesystem::exists(scratch.path("cache/amazon-video-half")));
 }
 
 }  // namespace

@@ -53,7 +53,12 @@ TEST(Manifest, PublicSetsDownloadExactlyTheFilesThatTheyRead) {
     const Manifest manifest = find_manifest(name);
     std::set<std::string> read;
     for (const auto& nodes : manifest.nodes) read.insert({nodes.features, nodes.labels, nodes.split});
-    for (const auto& edges : manifest.edges) read.insert(edges.file);
+    for (const auto& edges : manifest.edges) {
+      const auto& [validation, test, training_negatives, validation_negatives, test_negatives] = edges.split;
+      for (const std::string& file :
+           {edges.file, validation, test, training_negatives, validation_negatives, test_negatives})
+        read.insert(file.substr(0, file.find(':', manifest.folder.size())));
+    }
     read.erase("");
     std::set<std::string> fetched;
     for (const auto& file : manifest.downloads) {

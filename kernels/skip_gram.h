@@ -46,8 +46,10 @@ struct SkipGram {
   MF_HOST_DEVICE int32_t negative(uint32_t key, int32_t position, int32_t draw) const {
     const uint32_t slot =
         word_below(hash_word(key, position * 16 + 1 + draw), static_cast<uint32_t>(noise.size));
-    const bool own = hash_word(key, position * 16 + 8 + draw) < noise[slot].threshold;
-    return own ? static_cast<int32_t>(slot) : noise[slot].alias;
+    const AliasSlot choice = noise[slot];
+    // Arithmetic, because a branch here is a coin toss.
+    const int32_t own = -static_cast<int32_t>(hash_word(key, position * 16 + 8 + draw) < choice.threshold);
+    return (static_cast<int32_t>(slot) & own) | (choice.alias & ~own);
   }
 
   /// Gradients that were all taken at one point overshoot when many are added, as they are for a hub or in

@@ -13,6 +13,8 @@ namespace metafuse::cpu::HWY_NAMESPACE {
 namespace {
 
 constexpr int32_t kNegatives = SkipGram::kNegatives;
+constexpr int32_t kRingRows = 16;
+static_assert(kRingRows > 2 * SkipGram::kWindow);
 /// How many tokens, or updates, ahead of their use rows are fetched.
 constexpr int32_t kTokensAhead = 3, kUpdatesAhead = 8;
 
@@ -37,7 +39,8 @@ HWY_INLINE void add_scaled(float* to, Value factor, const float* from, Stride st
 }
 
 template <class Stride>
-void take_gradients(const SkipGram& shared_op, int64_t walk, const Gradients& all, Stride stride) {
+void take_gradients(const SkipGram& shared_op, int64_t walk, const Gradients& all, Stride stride,
+                    float* ring) {
   const SkipGram op = shared_op;
   const int32_t* tokens = op.tokens.row(walk);
   const auto length =
@@ -52,7 +55,14 @@ void take_gradients(const SkipGram& shared_op, int64_t walk, const Gradients& al
   for (int32_t at = 0; at < length; ++at) {
     for (int32_t m = 0; m < kNegatives; ++m) negatives[at * kNegatives + m] = op.negative(key, at, m);
   }
-  std::fill_n(d_outputs, length * stride, 0.0F);
+  // A context's gradient gathers in a small ring of zeroed rows, and is written out once.
+  const auto pending = [&](int32_t position) { return ring + (position & (kRingRows - 1)) * stride; };
+  const auto write_out = [&](int32_t position) {
+    for (int64_t c = 0; c < stride; c += kLanes) {
+      store(d_outputs + position * stride + c, load(pending(position) + c));
+      store(pending(position) + c, 0.0F);
+    }
+  };
 
   for (int32_t at = 0; at < length; ++at) {
     if (const int32_t soon = at + kTokensAhead; soon < length) {
@@ -89,8 +99,10 @@ void take_gradients(const SkipGram& shared_op, int64_t walk, const Gradients& al
     });
     std::copy_n(values, kNegatives, slopes + at * kNegatives);
     for (int32_t c = 0; c < contexts; ++c)
-      add_scaled(d_outputs + context_at(c) * stride, values[kNegatives + c], x, stride);
+      add_scaled(pending(context_at(c)), values[kNegatives + c], x, stride);
+    if (at >= SkipGram::kWindow) write_out(at - SkipGram::kWindow);
   }
+  for (int32_t at = std::max(0, length - SkipGram::kWindow); at < length; ++at) write_out(at);
 }
 
 /// table[row] gains factor · from.
@@ -140,8 +152,11 @@ void run_batch(Context& context, const SkipGram& op, Stride stride) {
                             context.scratch<int32_t>(positions * kNegatives),
                             context.scratch(positions * kNegatives),
                             context.scratch<int32_t>(op.tokens.rows)};
-  context.parallel_for(op.tokens.rows,
-                       [&](int64_t walk, int /*worker*/) { take_gradients(op, walk, gradients, stride); });
+  const Matrix<float> rings = context.scratch_rows(context.threads(), 2 * kRingRows * stride);
+  std::fill_n(rings.data, rings.flat().size, 0.0F);
+  context.parallel_for(op.tokens.rows, [&](int64_t walk, int worker) {
+    take_gradients(op, walk, gradients, stride, rings.row(worker));
+  });
 
   // Every owner reads the whole batch, so more of them would gain little.
   const int owners = std::min(context.threads(), 16);

@@ -204,7 +204,7 @@ class LinkSplitter {
 
   void check_overlap(const Relation& other, const PairSet& pairs, bool mostly_links, const PairSet& held_out,
                      const std::string& file) {
-    const PairSet shared = shared_pairs(held_out, pairs);
+    const PairSet shared = shared_pairs(pairs, held_out);
     if (shared.empty()) return;
     const std::string overlap = fmt::format(
         "{}: the relation {} holds {} of the {} links in {}, such as ({} {}, {} {})", other.file, other.name,

@@ -36,7 +36,7 @@ struct PairSweep {
   int32_t row, lane;
   HeldRow own{side.teams, lane, side.own.row(row)};
 
-  __device__ Edge load(int32_t neighbour) const { return own.compare(side.other.row(neighbour)); }
+  __device__ Edge load(int32_t neighbour) const { return own.fetch(side.other.row(neighbour)); }
 
   __device__ void add(Sum& sum, const EdgeGroup<Edge>& group) const {
     const Floats<kGroupEdges> margins = own.dots(group.edges) * -side.sign;

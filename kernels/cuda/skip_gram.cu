@@ -28,13 +28,16 @@ MF_HOST_DEVICE int32_t no_row(const SkipGram& op) { return static_cast<int32_t>(
 template <class IsPaired>
 __device__ int32_t add_window(Octet& gradient, const HeldRow& own, Matrix<float> table,
                               View<const int32_t> walk, int32_t at, int32_t direction, IsPaired is_paired) {
-  Compared others[SkipGram::kWindow] = {};  // Those that stay zero add nothing.
-  int32_t count = 0;
-#pragma unroll
+  int32_t tokens[SkipGram::kWindow];
   for (int32_t k = 0; k < SkipGram::kWindow; ++k) {
     const int32_t other = at + direction * (k + 1);
-    if (other < 0 || other >= walk.size || !is_paired(other, k + 1) || walk[other] == kEndOfWalk) continue;
-    others[k] = own.compare(table.row(walk[other]));
+    tokens[k] = other >= 0 && other < walk.size && is_paired(other, k + 1) ? walk[other] : kEndOfWalk;
+  }
+  Compared others[SkipGram::kWindow] = {};  // Those that stay zero add nothing.
+  int32_t count = 0;
+  for (int32_t k = 0; k < SkipGram::kWindow; ++k) {
+    if (tokens[k] == kEndOfWalk) continue;
+    others[k] = own.fetch(table.row(tokens[k]));
     ++count;
   }
   const auto dots = own.dots(others);
@@ -88,8 +91,7 @@ __global__ void __launch_bounds__(kBlockThreads, 2)
   int32_t drawn[SkipGram::kNegatives];
   Compared negatives[SkipGram::kNegatives];
   for (int32_t m = 0; m < SkipGram::kNegatives; ++m) drawn[m] = op.negative(key, at, m);
-#pragma unroll
-  for (int32_t m = 0; m < SkipGram::kNegatives; ++m) negatives[m] = input.compare(op.outputs.row(drawn[m]));
+  for (int32_t m = 0; m < SkipGram::kNegatives; ++m) negatives[m] = input.fetch(op.outputs.row(drawn[m]));
   const auto dots = input.dots(negatives);
   for (int32_t m = 0; m < SkipGram::kNegatives; ++m) {
     const float weight = static_cast<float>(-contexts) * sigmoid(dots[m]);

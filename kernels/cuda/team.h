@@ -38,7 +38,7 @@ inline RowTeams teams_for(int32_t columns) {
 /// What a lane holds of a row that it compares with its own.
 struct Compared {
   Octet values;
-  float partial_dot;
+  const float* row;  ///< Null for a row of zeros.
 };
 
 /// One lane's hold on a row that is compared with many others.
@@ -49,22 +49,18 @@ class HeldRow {
 
   __device__ const Octet& values() const { return values_; }
 
-  __device__ Compared compare(const float* other) const {
-    Compared compared{load(other), 0};
-    compared.partial_dot = values_.dot(compared.values);
-    if (teams_.lanes == teams_.team_size) return compared;
-#pragma unroll 1
-    for (int32_t octet = lane_ % kWarpLanes; octet < teams_.octets; octet += kWarpLanes) {
-      if (octet != lane_) compared.partial_dot += octet_of(row_, octet).dot(octet_of(other, octet));
-    }
-    return compared;
-  }
+  /// Only loads, so that several fetches are in flight before dots uses the first.
+  __device__ Compared fetch(const float* other) const { return {load(other), other}; }
 
   /// The whole team calls it together.
   template <int32_t N>
   __device__ Floats<N> dots(const Compared (&others)[N]) const {
     Floats<N> sums;
-    for (int32_t k = 0; k < N; ++k) sums[k] = others[k].partial_dot;
+    for (int32_t k = 0; k < N; ++k) sums[k] = values_.dot(others[k].values);
+    if (teams_.lanes > teams_.team_size) {
+#pragma unroll
+      for (int32_t k = 0; k < N; ++k) sums[k] += dot_for_other_teams(others[k].row);
+    }
     sum_over_team(sums.values, teams_.team_size);
     return sums;
   }
@@ -82,6 +78,17 @@ class HeldRow {
   }
   __device__ Octet load(const float* row) const {
     return lane_ < teams_.octets ? octet_of(row, lane_) : Octet{};
+  }
+
+  /// Over the octets that this lane's counterparts in the row's other teams hold.
+  __device__ float dot_for_other_teams(const float* other) const {
+    float sum = 0;
+    if (other == nullptr) return sum;
+#pragma unroll 1
+    for (int32_t octet = lane_ % kWarpLanes; octet < teams_.octets; octet += kWarpLanes) {
+      if (octet != lane_) sum += octet_of(row_, octet).dot(octet_of(other, octet));
+    }
+    return sum;
   }
 
   RowTeams teams_;

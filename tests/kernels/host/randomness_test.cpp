@@ -1,5 +1,5 @@
-// The dropout masks and the neighbour sampler, which every back end shares. The seeds are fixed, and a
-// bound of five standard deviations is one that true randomness misses once in two million.
+// The dropout masks, the neighbour sampler and skip-gram's draws, which every back end shares. The seeds are
+// fixed, and a bound of five standard deviations is one that true randomness misses once in two million.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -7,6 +7,7 @@
 #include <random>
 
 #include "kernels/math/dropout_mask.h"
+#include "kernels/skip_gram.h"
 #include "tests/reference/sparse.h"
 
 namespace metafuse::reference {
@@ -187,6 +188,26 @@ TEST(ReachSamples, GiveEveryLeafOfAHubTheSameChance) {
     const double deviation = std::sqrt(kDraws * chance * (1 - chance));
     EXPECT_NEAR(std::ranges::min(picks), kDraws * chance, kDeviations * deviation) << leaves << " leaves";
     EXPECT_NEAR(std::ranges::max(picks), kDraws * chance, kDeviations * deviation) << leaves << " leaves";
+  }
+}
+
+TEST(SkipGramDraws, ReachIsUniformAndNegativesFollowTheTableIndependently) {
+  constexpr int32_t kTokens = 100'000;
+  const std::array<AliasSlot, 3> noise{{{1U << 30U, 1}, {0, 1}, {3U << 30U, 1}}};
+  const std::array chances{1 / 12.0, 8 / 12.0, 3 / 12.0};
+  const SkipGram op{.noise = {noise.data(), 3}};
+  int counts[SkipGram::kWindow][3][3] = {};
+  for (int32_t token = 0; token < kTokens; ++token) {
+    const uint32_t key = op.walk_key(token / 100);
+    const int32_t at = token % 100;
+    const int32_t draw = token % (SkipGram::kNegatives - 1);
+    ++counts[SkipGram::reach(key, at) - 1][op.negative(key, at, draw)][op.negative(key, at, draw + 1)];
+  }
+  for (const auto& of_reach : counts) {
+    for (int pair = 0; pair < 9; ++pair) {
+      const double mean = kTokens * chances[pair / 3] * chances[pair % 3] / SkipGram::kWindow;
+      EXPECT_NEAR(of_reach[pair / 3][pair % 3], mean, kDeviations * std::sqrt(mean)) << "pair " << pair;
+    }
   }
 }
 

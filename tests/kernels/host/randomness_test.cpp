@@ -204,9 +204,11 @@ TEST(SkipGramDraws, ReachIsUniformAndNegativesFollowTheTableIndependently) {
     ++counts[SkipGram::reach(key, at) - 1][op.negative(key, at, draw)][op.negative(key, at, draw + 1)];
   }
   for (const auto& of_reach : counts) {
-    for (int pair = 0; pair < 9; ++pair) {
-      const double mean = kTokens * chances[pair / 3] * chances[pair % 3] / SkipGram::kWindow;
-      EXPECT_NEAR(of_reach[pair / 3][pair % 3], mean, kDeviations * std::sqrt(mean)) << "pair " << pair;
+    for (int first = 0; first < 3; ++first) {
+      for (int second = 0; second < 3; ++second) {
+        const double mean = kTokens * chances[first] * chances[second] / SkipGram::kWindow;
+        EXPECT_NEAR(of_reach[first][second], mean, kDeviations * std::sqrt(mean)) << first << ", " << second;
+      }
     }
   }
 }

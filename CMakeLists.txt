@@ -3,6 +3,8 @@ project(metafuse VERSION 0.1.0 LANGUAGES C CXX)
 
 option(METAFUSE_CUDA "Build the CUDA back end, if there is a toolkit" ON)
 option(METAFUSE_TESTS "Build the tests and benchmarks" ON)
+# Off for users, whose compilers may warn of other things than those that CI uses.
+option(METAFUSE_STRICT "Make warnings and register spills errors" $ENV{METAFUSE_STRICT})
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -13,7 +15,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
-set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${METAFUSE_STRICT})
 # Operations are aggregates whose omitted members take their defaults.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
 
@@ -32,19 +34,25 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
 include(bench/movable_tree.cmake)
 
+# Version 12 is the first with C++20. CMake looks in /usr/local/cuda, which is often not on the PATH;
+# -DCUDAToolkit_ROOT names another toolkit.
 if(METAFUSE_CUDA)
-  include(CheckLanguage)
-  check_language(CUDA)
+  find_package(CUDAToolkit 12 QUIET)
 endif()
-if(METAFUSE_CUDA AND CMAKE_CUDA_COMPILER)
+if(METAFUSE_CUDA AND CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    set(CMAKE_CUDA_ARCHITECTURES all-major)
+    if(CUDAToolkit_VERSION VERSION_LESS 13)
+      # There, all-major includes GPUs older than the kernels' __grid_constant__ arguments.
+      set(CMAKE_CUDA_ARCHITECTURES 70-real 80-real 90)
+    else()
+      set(CMAKE_CUDA_ARCHITECTURES all-major)
+    endif()
   endif()
   enable_language(CUDA)
-  find_package(CUDAToolkit REQUIRED)
 else()
   set(METAFUSE_CUDA OFF)
-  message(STATUS "No CUDA toolkit is in use: this build is CPU-only")
+  message(STATUS "No CUDA toolkit of version 12 or later is in use: this build is CPU-only")
 endif()
 
 find_package(PkgConfig REQUIRED)

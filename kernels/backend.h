@@ -66,7 +66,7 @@ class Backend {
   virtual void upload(void* device, const void* host, size_t bytes) = 0;
   virtual void download(void* host, const void* device, size_t bytes) = 0;
   virtual void copy(void* to, const void* from, size_t bytes) = 0;
-  virtual void zero(void* device, size_t bytes) = 0;
+
   virtual void synchronise() = 0;
 
   /// Returns a function that does what `work` does; on a GPU, from its second call on, as one CUDA graph.

@@ -4,9 +4,10 @@
 #include <yaml-cpp/yaml.h>
 
 #include <CLI/CLI.hpp>
-#include <charconv>
+#include <sstream>
 
 #include "engine/error.h"
+#include "engine/io/numbers.h"
 #include "engine/models/model.h"
 
 namespace metafuse {
@@ -43,18 +44,23 @@ class YamlConfig final : public CLI::ConfigBase {
 /// Unlike CLI::Range, this refuses a NaN, and reads 010 as ten.
 template <class Number>
 CLI::Validator within(Number lowest, Number highest) {
-  return {[=](std::string& text) {
-            Number value{};
-            const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-            if (error != std::errc() || end != text.data() + text.size() ||
-                !(value >= lowest && value <= highest)) {
-              return fmt::format("{} is not a {}number from {} to {}", text,
-                                 std::is_integral_v<Number> ? "whole " : "", lowest, highest);
-            }
-            text = fmt::to_string(value);
-            return std::string();
-          },
-          ""};
+  return {
+      [=](std::string& text) {
+        const auto value = [&] {
+          if constexpr (std::is_integral_v<Number>)
+            return parse_integer(text);
+          else
+            return parse_number(text);
+        }();
+        using Parsed = decltype(value)::value_type;
+        if (!value || !(*value >= static_cast<Parsed>(lowest) && *value <= static_cast<Parsed>(highest))) {
+          return fmt::format("{} is not a {}number from {} to {}", text,
+                             std::is_integral_v<Number> ? "whole " : "", lowest, highest);
+        }
+        text = fmt::to_string(*value);
+        return std::string();
+      },
+      ""};
 }
 
 template <class Number>

@@ -1,8 +1,7 @@
 #include "engine/experiments/device_choice.h"
 
-#include <charconv>
-
 #include "engine/error.h"
+#include "engine/io/numbers.h"
 #include "kernels/devices.h"
 
 namespace metafuse {
@@ -11,13 +10,11 @@ namespace {
 int gpu_index(std::string_view choice) {
   constexpr std::string_view kPrefix = "cuda:";
   if (choice == "auto" || choice == "cuda") return 0;
-  int index = -1;
-  if (!choice.starts_with(kPrefix) ||
-      std::from_chars(choice.begin() + kPrefix.size(), choice.end(), index).ptr != choice.end() ||
-      index < 0) {
+  const auto index =
+      choice.starts_with(kPrefix) ? parse_integer(choice.substr(kPrefix.size())) : std::nullopt;
+  if (!index || *index < 0 || *index > INT32_MAX)
     throw InputError("--device {} is not auto, cpu, cuda or cuda:N", choice);
-  }
-  return index;
+  return static_cast<int>(*index);
 }
 
 }  // namespace

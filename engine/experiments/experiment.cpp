@@ -91,7 +91,8 @@ ModelRequest Experiment::request(Trainer& trainer, DeviceGraph& graph, std::vect
           [this](double done, const char* stage) {
             progress_.update(done, fmt::format("{} {} {:.0f}%", run_label(), stage, 100 * done));
           },
-          [this] { check_memory(); }};
+          [this] { check_memory(); },
+          [this](const std::string& line) { progress_.warn(line); }};
 }
 
 std::string Experiment::run_label() const {
@@ -113,6 +114,7 @@ void Experiment::train(Trainer& trainer, Model& model, Task& task) {
   check_memory();
   const std::string run = run_label();
   const TrainingHistory history = trainer.train(model, task, [&](const TrainingHistory& so_far) {
+    check_memory();  // The first epoch adds the scratch memory.
     const EpochLosses& losses = so_far.losses.back();
     std::string status = fmt::format("{} epoch {}/{} loss {:.4f}", run, so_far.losses.size(),
                                      settings_.epochs, losses.training);
@@ -149,6 +151,7 @@ void Experiment::repeat(const std::function<Scores(uint64_t seed)>& run) {
   progress_.erase_bar();
   if (!first_shares_.empty()) {
     std::vector<std::string> shares;
+    shares.reserve(first_shares_.size());
     for (const auto& [metapath, share] : first_shares_)
       shares.push_back(fmt::format("{} {:.3f}", metapath, share));
     fmt::print("metapath weights{}: {}\n", runs_.size() > 1 ? " (first run)" : "", fmt::join(shares, ", "));
@@ -198,7 +201,7 @@ void Experiment::save(RunFolder& folder, const ModelRequest& request, const Mode
   nlohmann::ordered_json config = config_of(settings_);
   config.erase("device");
   config.erase("repeats");
-  task.insert({{"config", config.dump()},
+  task.insert({{"config", config.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)},
                {"node_types", types.dump()},
                {"relations", relations.dump()},
                {"metapaths", metapaths.dump()}});

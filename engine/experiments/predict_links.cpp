@@ -54,7 +54,7 @@ void predict_links(const Settings& settings) {
     wanted.seed = seed;
     const LinkSplit split = split_links(graph, wanted);
     if (seed == settings.seed) print_protocol(graph, relation, split, settings);
-    for (const std::string& note : split.notes) experiment.progress().note(note);
+    for (const std::string& note : split.notes) experiment.progress().warn(note);
     DeviceGraph device_graph = experiment.device_graph(split.messages);
     device_graph.reseed(seed);
     Trainer trainer(backend, settings, seed);

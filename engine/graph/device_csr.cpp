@@ -18,7 +18,8 @@ DeviceCsr::DeviceCsr(Backend& backend, int32_t columns, Buffer<int64_t> offsets,
     longest = std::max(longest, starts[row + 1] - starts[row]);
     if (starts[row + 1] == starts[row]) ++empty_rows_;
   }
-  if (longest > backend.piece_edges()) view_.piece_edges = backend.piece_edges();
+  if (const int32_t piece = piece_edges_for(backend, edge_count()); longest > piece)
+    view_.piece_edges = piece;
 }
 
 DeviceCsr DeviceCsr::transposed(Backend& backend) const {

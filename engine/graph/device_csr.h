@@ -9,6 +9,12 @@
 
 namespace metafuse {
 
+/// The back end's piece length, but longer where the sums of that many pieces would outweigh the edges.
+inline int32_t piece_edges_for(const Backend& backend, int64_t edges) {
+  constexpr int64_t kMostPieces = 1 << 18;
+  return static_cast<int32_t>(std::max<int64_t>(backend.piece_edges(), ceil_div(edges, kMostPieces)));
+}
+
 class DeviceCsr {
  public:
   DeviceCsr() = default;

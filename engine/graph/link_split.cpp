@@ -16,8 +16,6 @@ namespace {
 
 /// Of the training edges, where the user gives a test file alone: as 1 is of 7:1.
 constexpr double kValidationShare = 1.0 / 8;
-/// A relation is a copy of the link if this much of it is links, and it holds this much of a held-out part.
-constexpr double kCopyShareOfLinks = 0.9, kCopyShareOfPart = 0.5;
 
 /// Each choice has its own random stream, so that none shifts another.
 enum class LinkDraw : std::uint8_t { test, validation, supervision };
@@ -193,31 +191,22 @@ class LinkSplitter {
       if (index == request_.relation || !runs_beside_link(other)) continue;
       const PairSet pairs = set_of(other.from == link_.from ? seen_.pairs(other.from_nodes, other.to_nodes)
                                                             : seen_.pairs(other.to_nodes, other.from_nodes));
-      const PairSet links =
-          united(parts_.training.positives, united(parts_.validation.positives, parts_.test.positives));
-      const bool mostly_links = static_cast<double>(shared_pairs(pairs, links).size()) >=
-                                kCopyShareOfLinks * static_cast<double>(pairs.size());
-      check_overlap(other, pairs, mostly_links, parts_.test.positives, link_.split.test);
-      check_overlap(other, pairs, mostly_links, parts_.validation.positives, link_.split.validation);
+      check_overlap(other, pairs, parts_.test.positives, link_.split.test);
+      check_overlap(other, pairs, parts_.validation.positives, link_.split.validation);
     }
   }
 
-  void check_overlap(const Relation& other, const PairSet& pairs, bool mostly_links, const PairSet& held_out,
+  void check_overlap(const Relation& other, const PairSet& pairs, const PairSet& held_out,
                      const std::string& file) {
     const PairSet shared = shared_pairs(pairs, held_out);
     if (shared.empty()) return;
-    const std::string overlap = fmt::format(
-        "{}: the relation {} holds {} of the {} links in {}, such as ({} {}, {} {})", other.file, other.name,
-        shared.size(), held_out.size(), file, type_name(link_.from), split_.id(link_.from, shared[0].from),
-        type_name(link_.to), split_.id(link_.to, shared[0].to));
-    if (mostly_links &&
-        static_cast<double>(shared.size()) >= kCopyShareOfPart * static_cast<double>(held_out.size())) {
-      throw InputError(
-          "{}, and is little but a copy or reverse of {}; take it out of the manifest, as every relation is "
-          "walked both ways",
-          overlap, link_.name);
-    }
-    split_.notes.push_back(overlap + "; the model sees them there");
+    throw InputError(
+        "{}: the relation {} holds {} of the {} links in {}, such as ({} {}, {} {}), and would give them "
+        "away; "
+        "delete those rows or, if it is only a copy or reverse of {}, take it out of the manifest",
+        other.file, other.name, shared.size(), held_out.size(), file, type_name(link_.from),
+        split_.id(link_.from, shared[0].from), type_name(link_.to), split_.id(link_.to, shared[0].to),
+        link_.name);
   }
 
   void hide_from_models(const PairSet& hidden) {

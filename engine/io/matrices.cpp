@@ -21,7 +21,7 @@ std::vector<std::int64_t> row_offsets(std::int32_t rows, const std::vector<std::
 }  // namespace
 
 SparseMatrix pattern_of(std::int32_t rows, std::int32_t columns, const std::vector<std::int32_t>& pair_rows,
-                        const std::vector<std::int32_t>& pair_columns) {
+                        const std::vector<std::int32_t>& pair_columns, Repeats repeats) {
   std::vector<std::int64_t> cursor = row_offsets(rows, pair_rows);
   std::vector<std::int32_t> by_row(pair_rows.size());
   for (std::size_t pair = 0; pair < pair_rows.size(); ++pair)
@@ -34,7 +34,8 @@ SparseMatrix pattern_of(std::int32_t rows, std::int32_t columns, const std::vect
   for (std::int32_t row = 0; row < rows; ++row) {
     const auto last = by_row.begin() + cursor[row];
     std::sort(first, last);
-    pattern.indices.insert(pattern.indices.end(), first, std::unique(first, last));
+    pattern.indices.insert(pattern.indices.end(), first,
+                           repeats == Repeats::keep ? last : std::unique(first, last));
     pattern.offsets.push_back(std::ssize(pattern.indices));
     first = last;
   }

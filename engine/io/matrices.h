@@ -22,9 +22,11 @@ struct SparseMatrix {
 
 using Features = std::variant<std::monostate, DenseMatrix, SparseMatrix>;
 
-/// The set of (row, column) pairs as a pattern; repeats count once.
+enum class Repeats : std::uint8_t { merge, keep };
+
+/// The (row, column) pairs as a pattern. One that keeps repeats is no adjacency matrix, but lists of pairs.
 SparseMatrix pattern_of(std::int32_t rows, std::int32_t columns, const std::vector<std::int32_t>& pair_rows,
-                        const std::vector<std::int32_t>& pair_columns);
+                        const std::vector<std::int32_t>& pair_columns, Repeats repeats = Repeats::merge);
 
 SparseMatrix transposed(const SparseMatrix& matrix);
 

@@ -46,7 +46,7 @@ std::vector<const Subgraph*> chosen_subgraphs(const ModelRequest& request, int32
       subgraphs.push_back(&request.graph.subgraph(metapath));
     } catch (const SubgraphTooLarge& refusal) {
       if (!picking) throw;
-      request.notify(fmt::format("left out: {}", refusal.what()));
+      request.warn(fmt::format("left out: {}", refusal.what()));
     }
   }
   if (subgraphs.empty()) throw no_usable_metapath(request, type, within_type_only);

@@ -41,6 +41,7 @@ struct ModelRequest {
   std::function<void(double fraction_done, const char* stage)> advance = [](double, const char*) {};
   /// and refuses, before it is touched, memory that was allocated past the limit.
   std::function<void()> check_memory = [] {};
+  Notify warn = notify;  ///< For what even --quiet must show.
 };
 
 std::vector<std::string> model_names();

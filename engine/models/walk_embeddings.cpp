@@ -13,6 +13,7 @@ namespace {
 
 constexpr float kFirstRate = 0.025F, kLastRate = 0.0001F;
 constexpr double kNoiseExponent = 0.75;
+constexpr int64_t kTokensPerDraw = 1 << 19;
 
 /// Each type's first number in the numbering that all types share, and then the total.
 std::vector<int32_t> first_tokens_of(const Graph& graph) {
@@ -93,19 +94,19 @@ class WalkCorpus {
   }
 
  private:
-  /// Calls consume(batch) on each batch of walks in turn.
+  /// Calls consume(tokens, first walk) on each batch of walks in turn. Many batches are drawn at once,
+  /// because one is too few walks to fill a processor.
   template <class Consume>
   void for_each_batch(int64_t batch_walks, View<uint64_t> visits, const Consume& consume) {
-    const MatrixBuffer<int32_t> tokens(backend_, batch_walks, request_.settings.walk_length);
-    for (int64_t first = 0; first < walk_count(); first += batch_walks) {
-      const DrawWalks batch{device_steps_,
-                            device_starts_,
-                            first,
-                            {request_.run.seed},
-                            tokens.view().slice(0, std::min(batch_walks, walk_count() - first)),
-                            visits};
-      backend_.run(batch);
-      consume(batch);
+    const int32_t length = request_.settings.walk_length;
+    const int64_t drawn_walks = batch_walks * ceil_div(kTokensPerDraw, batch_walks * length);
+    const MatrixBuffer<int32_t> room(backend_, drawn_walks, length);
+    for (int64_t first = 0; first < walk_count(); first += drawn_walks) {
+      const Matrix<int32_t> tokens = room.view().slice(0, std::min(drawn_walks, walk_count() - first));
+      backend_.run(DrawWalks{device_steps_, device_starts_, first, {request_.run.seed}, tokens, visits});
+      for (int64_t row = 0; row < tokens.rows; row += batch_walks) {
+        consume(tokens.slice(row, std::min(batch_walks, tokens.rows - row)), first + row);
+      }
     }
   }
 
@@ -113,8 +114,7 @@ class WalkCorpus {
 
   std::vector<uint64_t> count_visits() {
     const Buffer<uint64_t> visits(backend_, first_tokens_.back());
-    for_each_batch(ceil_div(1 << 20, request_.settings.walk_length), visits,
-                   [](const DrawWalks& /*batch*/) {});
+    for_each_batch(1, visits, [](Matrix<int32_t> /*tokens*/, int64_t /*first_walk*/) {});
     return download(backend_, visits.view());
   }
 
@@ -126,12 +126,14 @@ class WalkCorpus {
     initialise(visits, inputs);
     // About a token for every four nodes, so that a batch rarely uses a row twice.
     const int64_t batch_tokens = std::clamp<int64_t>(std::ssize(starts_) / 4, 256, 1 << 16);
-    for_each_batch(ceil_div(batch_tokens, request_.settings.walk_length), {}, [&](const DrawWalks& batch) {
-      const double done = static_cast<double>(batch.first_walk) / static_cast<double>(walk_count());
-      const auto rate = static_cast<float>(std::lerp(kFirstRate, kLastRate, done));
-      backend_.run(SkipGram{batch.tokens, batch.first_walk, noise, batch.random, rate, inputs, outputs});
-      request_.advance(done, "skip-gram");
-    });
+    for_each_batch(
+        ceil_div(batch_tokens, request_.settings.walk_length), {},
+        [&](Matrix<int32_t> tokens, int64_t first_walk) {
+          const double done = static_cast<double>(first_walk) / static_cast<double>(walk_count());
+          const auto rate = static_cast<float>(std::lerp(kFirstRate, kLastRate, done));
+          backend_.run(SkipGram{tokens, first_walk, noise, {request_.run.seed}, rate, inputs, outputs});
+          request_.advance(done, "skip-gram");
+        });
   }
 
   /// Small random inputs, as in word2vec, but zeros for the nodes that will never be trained.

@@ -40,7 +40,13 @@ std::vector<Metapath> cycles_of(const ModelRequest& request, bool each_type_star
   std::vector<Metapath> cycles;
   for (const int32_t type : request.types) {
     for (Metapath& metapath : given_metapaths(request, type)) {
-      if (metapath.source() == type) cycles.push_back(std::move(metapath));
+      if (metapath.source() == type) {
+        cycles.push_back(std::move(metapath));
+      } else if (!request.settings.metapaths.empty()) {
+        throw InputError(
+            "--metapaths: a walk repeats its metapath, so {} must end at the type where it starts",
+            metapath.name);
+      }
     }
   }
   for (const int32_t type : request.types) {
@@ -60,6 +66,9 @@ std::vector<Metapath> cycles_of(const ModelRequest& request, bool each_type_star
 }  // namespace
 
 std::unique_ptr<Model> make_deepwalk(const ModelRequest& request) {
+  if (!request.settings.metapaths.empty()) {
+    throw InputError("--metapaths: DeepWalk ignores node types; drop the flag, or use --model metapath2vec");
+  }
   return std::make_unique<WalkModel>(request, deepwalk_embeddings(request), false);
 }
 

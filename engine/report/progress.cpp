@@ -6,6 +6,8 @@
 
 #include <cstdio>
 
+#include "engine/io/messages.h"
+
 namespace metafuse {
 
 Progress::Progress(bool quiet) : quiet_(quiet), on_terminal_(isatty(STDERR_FILENO) == 1) {}
@@ -14,6 +16,12 @@ void Progress::note(const std::string& line) {
   if (quiet_ || !noted_.insert(line).second) return;
   erase_bar();
   fmt::print(stderr, "{}\n", line);
+}
+
+void Progress::warn(const std::string& line) {
+  if (!noted_.insert(line).second) return;
+  erase_bar();
+  metafuse::note(line);
 }
 
 void Progress::update(double fraction_done, const std::string& status) {

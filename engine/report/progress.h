@@ -17,6 +17,8 @@ class Progress {
 
   /// Prints a line, unless it has been printed before: repeated runs have the same things to say.
   void note(const std::string& line);
+  /// The same, for what bears on the results, and so is shown even to a user who asked for quiet.
+  void warn(const std::string& line);
   /// May be called as often as is convenient.
   void update(double fraction_done, const std::string& status);
   void erase_bar();

@@ -10,9 +10,12 @@
 
 #include "engine/error.h"
 #include "engine/io/file.h"
+#include "engine/io/messages.h"
 
 namespace metafuse {
 namespace {
+
+constexpr const char* kUnfinishedPrefix = ".unfinished-";
 
 namespace fs = std::filesystem;
 
@@ -36,7 +39,7 @@ std::vector<fs::path> run_files_in(const fs::path& folder) {
 }
 
 fs::path make_hidden_folder(const fs::path& parent) {
-  std::string name = parent / ".unfinished-XXXXXX";
+  std::string name = parent / fmt::format("{}XXXXXX", kUnfinishedPrefix);
   if (mkdtemp(name.data()) == nullptr) {
     throw fs::filesystem_error("cannot write", parent, std::error_code(errno, std::generic_category()));
   }
@@ -73,6 +76,13 @@ void RunFolder::check_usable() {
     if (fs::is_directory(path_ / file)) {
       throw InputError("{} is a folder, where a result must go; move it, or choose another --out",
                        (path_ / file).string());
+    }
+  }
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
+    if (entry.path().filename().string().starts_with(kUnfinishedPrefix)) {
+      note(fmt::format(
+          "{} holds part of a run that was interrupted or is still going; delete it once it is not wanted",
+          entry.path().string()));
     }
   }
   // Only writing shows that writing works. Nothing stays, in case training is interrupted.

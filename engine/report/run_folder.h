@@ -16,7 +16,7 @@ inline constexpr const char* kIdsEnding = ".ids.txt";
 inline constexpr const char* kUntrainedEnding = ".untrained.txt";
 
 /// The folder that receives a run's results. Files gather in a hidden folder inside it, so nothing that
-/// was there changes before finish(), and a run that fails leaves no trace.
+/// was there changes before finish(), and a run that throws leaves no trace.
 class RunFolder {
  public:
   /// Throws InputError if the folder cannot be written, or holds a run's files and `force` is false.

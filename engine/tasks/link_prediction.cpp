@@ -20,18 +20,10 @@ LinkPrediction::LinkPrediction(RunContext& run, Activation from, Activation to, 
   if (split.training.negatives.size() == 0) fresh_ = slots_for(split, negatives);
 }
 
-/// Unlike an adjacency matrix, these lists keep repeats.
 LinkPrediction::PairLists LinkPrediction::lists_of(const Pairs& pairs, bool both_ways) const {
-  SparseMatrix lists{static_cast<int32_t>(from_.value.rows), static_cast<int32_t>(to_.value.rows)};
-  std::vector<std::pair<int32_t, int32_t>> sorted(pairs.size());
-  for (int64_t pair = 0; pair < pairs.size(); ++pair) sorted[pair] = {pairs.from[pair], pairs.to[pair]};
-  std::ranges::sort(sorted);
-  lists.offsets.resize(lists.rows + 1);
-  for (const auto& [from, to] : sorted) {
-    ++lists.offsets[from + 1];
-    lists.indices.push_back(to);
-  }
-  std::partial_sum(lists.offsets.begin(), lists.offsets.end(), lists.offsets.begin());
+  const SparseMatrix lists =
+      pattern_of(static_cast<int32_t>(from_.value.rows), static_cast<int32_t>(to_.value.rows), pairs.from,
+                 pairs.to, Repeats::keep);
   PairLists on_device{{run_.backend, lists}};
   if (both_ways) on_device.by_to = on_device.by_from.transposed(run_.backend);
   return on_device;
@@ -73,7 +65,7 @@ EdgePlan LinkPrediction::redraw(FreshNegatives& negatives) const {
   EdgePlan plan{draw.slots(),
                 {draw.known.columns, draw.known.rows, negatives.to_offsets.data(), negatives.from_nodes}};
   run_.backend.run(Transpose{plan.by_target, negatives.to_offsets, negatives.from_nodes});
-  plan.by_target.piece_edges = plan.by_source.piece_edges = run_.backend.piece_edges();
+  plan.by_target.piece_edges = plan.by_source.piece_edges = piece_edges_for(run_.backend, draw.drawn.size);
   return plan;
 }
 

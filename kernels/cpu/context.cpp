@@ -71,10 +71,6 @@ void Context::copy(void* to, const void* from, size_t bytes) {
   if (bytes > 0) std::memcpy(to, from, bytes);
 }
 
-void Context::zero(void* device, size_t bytes) {
-  if (bytes > 0) std::memset(device, 0, bytes);
-}
-
 void* Context::scratch_bytes(size_t bytes) {
   if (scratch_in_use_ == scratch_.size()) scratch_.emplace_back();
   Buffer<char>& slot = scratch_[scratch_in_use_++];

@@ -44,7 +44,7 @@ class Context : public Backend {
   void upload(void* device, const void* host, size_t bytes) override { copy(device, host, bytes); }
   void download(void* host, const void* device, size_t bytes) override { copy(host, device, bytes); }
   void copy(void* to, const void* from, size_t bytes) override;
-  void zero(void* device, size_t bytes) override;
+
   void synchronise() override {}
   std::function<void()> record(std::function<void()> work) override { return work; }
   int32_t piece_edges() const override { return 8192; }

@@ -7,7 +7,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cu)
 add_library(metafuse_cuda MODULE ${sources})
 target_link_libraries(metafuse_cuda PRIVATE metafuse_operations CUDA::cublas CUDA::cusparse ${CMAKE_DL_LIBS})
 # Line info lets Nsight show source lines, and costs no speed.
-target_compile_options(metafuse_cuda PRIVATE -std=c++20 -lineinfo -Xptxas=-warn-spills,-Werror
+target_compile_options(metafuse_cuda PRIVATE -std=c++20 -lineinfo -Xptxas=-warn-spills
+                       $<$<BOOL:${METAFUSE_STRICT}>:-Xptxas=-Werror>
                        -Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers)
 target_link_options(metafuse_cuda PRIVATE LINKER:--no-undefined)
 set_target_properties(metafuse_cuda PROPERTIES CUDA_VISIBILITY_PRESET hidden INSTALL_RPATH_USE_LINK_PATH ON)

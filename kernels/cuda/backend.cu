@@ -52,7 +52,7 @@ class CudaBackend final : public Backend {
     device_.synchronise();
   }
   void copy(void* to, const void* from, size_t bytes) override { device().copy(to, from, bytes); }
-  void zero(void* memory, size_t bytes) override { device().zero(memory, bytes); }
+
   void synchronise() override { device().synchronise(); }
 
   std::function<void()> record(std::function<void()> work) override {

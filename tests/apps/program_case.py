@@ -23,7 +23,7 @@ class ProgramCase(unittest.TestCase):
 
     def call(self, flags, status=0, program=None):
         command = [Path(os.environ["METAFUSE_BIN"], program or self.program), *flags.split()]
-        result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
+        result = subprocess.run(command, cwd=self.folder, capture_output=True, errors="replace", check=False)
         self.assertEqual(result.returncode, status, result.stderr)
         return result
 

@@ -71,6 +71,11 @@ class TrainNodeclf(ProgramCase):
         self.write("typo.yaml", "epoch: 3")
         self.refuses("--data . --config typo.yaml", "epoch is not a flag")
 
+    def test_a_folder_name_that_is_not_utf8_costs_no_run(self):
+        self.write_films()
+        (self.folder / "caf\udce9").symlink_to(".")
+        self.assertEqual(self.train("--data caf\udce9 --epochs 1")["mean"]["epochs"], 1)
+
     def test_a_finished_run_is_kept(self):
         self.write_films()
         self.train("--data . --epochs 2")
@@ -99,10 +104,12 @@ class TrainNodeclf(ProgramCase):
         for flag in ("--dropout 1", "--lr nan", "--epochs 0", "--dim 30", "--device gpu", "--model x", "--seed -1"):
             self.refuses(f"--data demo {flag}", flag.split()[0])
         self.refuses("--data demo --metapaths author-paper", "starts at author")
+        self.refuses("--data demo --model metapath2vec --metapaths paper-author", "must end at")
+        self.refuses("--data demo --model deepwalk --metapaths PAP", "--metapaths")
         self.refuses("", "--data")
 
     def test_what_does_not_fit_is_refused_with_the_remedy(self):
         self.write_films(movies=100_000, actors=1)
         self.refuses("--data . --metapaths MAM --memory-limit 2G", "movie-actor-movie", "actor 0", "GiB", "--max-neighbours")
         self.refuses("--data demo --dim 4096 --memory-limit 50M", "memory limit", "--dim")
-        self.assertIn("left out", self.call("--data . --memory-limit 2G --epochs 1 --dim 2 --heads 1").stderr)
+        self.assertIn("left out", self.call("--data . --quiet --memory-limit 2G --epochs 1 --dim 2 --heads 1").stderr)

@@ -20,13 +20,13 @@ TEST_P(BackendMemory, StartsZeroedEvenWhenReused) {
   EXPECT_EQ(backend().allocate(0), nullptr);
 }
 
-TEST_P(BackendMemory, CopiesAndZeroesInOrder) {
+TEST_P(BackendMemory, CopiesInOrder) {
   const Buffer<int32_t> from(backend(), std::vector{1, 2, 3, 4});
   const Buffer<int32_t> to(backend(), 4);
   backend().copy(to.data() + 1, from.data(), 3 * sizeof(int32_t));
-  backend().zero(from.data() + 1, 2 * sizeof(int32_t));
+  backend().copy(from.data() + 1, to.data(), 2 * sizeof(int32_t));
   EXPECT_EQ(download(backend(), to.view()), (std::vector{0, 1, 2, 3}));
-  EXPECT_EQ(download(backend(), from.view()), (std::vector{1, 0, 0, 4}));
+  EXPECT_EQ(download(backend(), from.view()), (std::vector{1, 0, 1, 4}));
 }
 
 /// The reference's masks are those of one step, so the replay at that step must agree and no other may.

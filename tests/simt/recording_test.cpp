@@ -25,7 +25,7 @@ TEST_P(CudaBackendTest, AGraphReplaysWithoutTheHostAndOutlivesOtherScratch) {
   for (int64_t round = 1; round <= 4; ++round) {
     sum();
     EXPECT_EQ(download(backend(), total.view()), std::vector<float>{kRows});
-    backend().zero(total.view().data, sizeof(float));
+    upload(backend(), total.view(), std::vector<float>{0});
     const Buffer<int64_t> larger(backend(), round * 100'000);
     backend().run(ExclusiveScan{larger});
   }

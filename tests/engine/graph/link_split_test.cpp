@@ -296,13 +296,16 @@ TEST_F(OwnLinkSplit, RefusesPartsThatContradictEachOther) {
   EXPECT_EQ(split_with("validation: empty.txt, test: test.txt").training.positives.size(), 16);
 }
 
-TEST_F(OwnLinkSplit, RefusesAReverseThatHoldsTheTestButOnlyNotesAnOverlap) {
+TEST_F(OwnLinkSplit, RefusesAnotherRelationThatHoldsHeldOutLinks) {
   const char* other = "  - {name: sold_to, from: item, to: user, file: other.txt}";
   scratch.write("other.txt", "0 0\n1 0\n3 0\n7 4\n");
   EXPECT_TRUE(refuses([&] { split_with("test: test.txt", other); },
                       {"other.txt", "sold_to", "test.txt", "(user 0, item 3)"}));
   scratch.write("other.txt", "0 5\n1 5\n3 0\n7 4\n");
-  EXPECT_TRUE(mentions(notes_of(split_with("test: test.txt", other)), {"sold_to holds 2 of the 2"}));
+  EXPECT_TRUE(refuses([&] { split_with("test: test.txt", other); }, {"sold_to holds 2 of the 2"}));
+  scratch.write("wider.txt", "0 3\n4 7\n0 4\n");
+  scratch.write("other.txt", "0 5\n1 5\n3 0\n");
+  EXPECT_TRUE(refuses([&] { split_with("test: wider.txt", other); }, {"sold_to holds 1 of the 3"}));
   scratch.write("other.txt", "0 0\n1 0\n");
   EXPECT_EQ(notes_of(split_with("validation: val.txt, test: test.txt", other)), "");
 }

@@ -112,4 +112,4 @@ class TrainNodeclf(ProgramCase):
         self.write_films(movies=100_000, actors=1)
         self.refuses("--data . --metapaths MAM --memory-limit 2G", "movie-actor-movie", "actor 0", "GiB", "--max-neighbours")
         self.refuses("--data demo --dim 4096 --memory-limit 50M", "memory limit", "--dim")
-        self.assertIn("left out", self.call("--data . --quiet --memory-limit 2G --epochs 1 --dim 2 --heads 1").stderr)
+        self.assertIn("left out", self.call("--data . --quiet --memory-limit 2G --epochs 1 --dim 2 --heads 1 --walks 1 --walk-length 2").stderr)

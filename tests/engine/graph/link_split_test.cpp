@@ -220,7 +220,7 @@ TEST_F(OwnLinkSplit, NothingThatTrainingSeesDependsOnTheTestFiles) {
                       split.training_edges.offsets, split.training_edges.indices, types[0].count,
                       types[0].ids, types[1].count, types[1].ids);
   };
-  scratch.write("views.txt", "0 3\n0 0\n5 1\n6 1\n");
+  scratch.write("views.txt", "0 0\n5 5\n5 6\n6 6\n");
   for (const char* keys : {"test: test.txt", "validation: val.txt, test: test.txt",
                            "test: test.txt, negatives: {test: neg.txt}"}) {
     const auto split_on = [&](const std::string& links, std::string_view negatives) {

@@ -144,11 +144,13 @@ HWY_INLINE void sum_edges(const RecordLayout<Shape> layout, const Neighbours all
     const Words threshold = splat_word(dropout.threshold);
     int64_t done = 0;
     do {
-      const Neighbours batch{all.ids + done, std::min(kBatch, all.count - done), all.rows, all.stride};
+      const Neighbours batch{all.ids + done, std::min(kBatch, all.count - done), all.rows, all.stride,
+                             all.readable - done};
       const Write write = done == 0 ? Write::assign : Write::add;
       Value tally;
       Value rising_tally;
       const auto weigh = [&](int64_t k) {
+        batch.fetch_ahead(k);
         const float* record = batch.row(k);
         const auto [weight, rising] = Weights::of_edge(own_terms, layout.terms(record, lane));
         const Value counted =

@@ -33,7 +33,7 @@ double view_total(const double* per_job, int64_t view, const Blocks& blocks) {
 void execute(Context& context, const ScoreViews& op) {
   const int64_t nodes = op.views.rows / op.scores.size;
   const int64_t stride = op.weight.stride();
-  const Blocks blocks(nodes, 2 * kStripRows);
+  const Blocks blocks(nodes, 6 * kStripRows);
   auto* totals = context.scratch<double>(op.scores.size * blocks.count());
   const Matrix<float> strips = context.scratch_rows(context.threads() * kStripRows, op.weight.columns);
   for_view_blocks(context, op.scores.size, blocks, [&](int64_t view, Range range, int64_t job, int worker) {
@@ -42,7 +42,11 @@ void execute(Context& context, const ScoreViews& op) {
       const int64_t first = view * nodes + node;
       const int64_t rows = std::min(kStripRows, range.end - node);
       const Matrix<float> strip = strips.slice(worker * kStripRows, rows);
-      multiply(LeftFactor::plain(op.views.slice(first, rows)), op.weight, op.bias.data, strip, Write::assign);
+      Lookahead ahead;
+      ahead.add(op.views.slice(first + rows, std::min(kStripRows, range.end - node - rows)));
+      if (op.training) ahead.add(op.hidden.slice(first, rows));
+      multiply(LeftFactor::plain(op.views.slice(first, rows)), op.weight, op.bias.data, strip, Write::assign,
+               &ahead);
       float* hidden = op.training ? op.hidden.row(first) : strip.data;
       const float* query = op.query.data;
       Value score;
@@ -133,9 +137,15 @@ void execute(Context& context, const ScoreViewsBackward& op) {
       const Matrix<float> d_views = op.d_views.slice(first, rows);
       const View<const float> d_out = op.d_out.slice(node, rows).flat();
       for (int64_t i = 0; i < d_out.size; i += kLanes) store(d_views.data + i, share * load(&d_out[i]));
-      multiply(LeftFactor::plain(d_hidden), weight_transposed, nullptr, d_views, Write::add);
+      const int64_t next_rows = std::min(kStripRows, range.end - node - rows);
+      Lookahead ahead;
+      ahead.add(op.d_views.slice(first + rows, next_rows));
+      ahead.add(op.d_out.slice(node + rows, next_rows));
+      ahead.add(op.hidden.slice(first + rows, next_rows));
+      ahead.add(op.views.slice(first, rows));
+      multiply(LeftFactor::plain(d_hidden), weight_transposed, nullptr, d_views, Write::add, &ahead);
       multiply(LeftFactor::transposed(op.views.slice(first, rows)), d_hidden, nullptr, d_weight,
-               node == range.begin ? Write::assign : Write::add);
+               node == range.begin ? Write::assign : Write::add, &ahead);
     }
   });
   context.for_ranges(weight_size, 2048, [&](Range range) {

@@ -28,6 +28,29 @@ struct LeftFactor {
   }
 };
 
+/// Memory that the caller will want next. A product fetches a few lines of it with each tile, while its own
+/// arithmetic keeps the memory idle.
+class Lookahead {
+ public:
+  void add(Matrix<const float> rows) {
+    if (!rows.empty()) ranges_[count_++] = rows.flat();
+  }
+
+  HWY_INLINE void fetch_some() {
+    constexpr int64_t kFloatsPerTile = 12 * kRowAlignment;
+    if (count_ == 0) return;
+    View<const float>& range = ranges_[count_ - 1];
+    const int64_t floats = std::min(range.size, kFloatsPerTile);
+    for (int64_t i = 0; i < floats; i += kRowAlignment) __builtin_prefetch(&range[i], 0, 2);
+    range = range.slice(floats, range.size - floats);
+    if (range.empty()) --count_;
+  }
+
+ private:
+  View<const float> ranges_[4];
+  int count_ = 0;
+};
+
 template <int Rows, int Vectors>
 HWY_INLINE void multiply_tile(LeftFactor a, const float* b, int64_t inner, int64_t stride, const float* bias,
                               float* out, Write write) {
@@ -51,10 +74,11 @@ HWY_INLINE void multiply_tile(LeftFactor a, const float* b, int64_t inner, int64
 
 template <int Vectors>
 HWY_NOINLINE void multiply_panel(LeftFactor a, Matrix<const float> b, int64_t column, const float* bias,
-                                 Matrix<float> out, Write write) {
+                                 Matrix<float> out, Write write, Lookahead* ahead) {
   const float* panel = b.data + column;
   if (bias != nullptr) bias += column;
   const auto tile = [&](auto rows, int64_t row) {
+    if (ahead != nullptr) ahead->fetch_some();
     multiply_tile<rows(), Vectors>(a.from(row, 0), panel, b.rows, out.stride(), bias, out.row(row) + column,
                                    write);
   };
@@ -65,13 +89,14 @@ HWY_NOINLINE void multiply_panel(LeftFactor a, Matrix<const float> b, int64_t co
 }
 
 /// out = a · b + bias, for a block small enough to stay in the cache. The bias may be null.
-inline void multiply(LeftFactor a, Matrix<const float> b, const float* bias, Matrix<float> out, Write write) {
+inline void multiply(LeftFactor a, Matrix<const float> b, const float* bias, Matrix<float> out, Write write,
+                     Lookahead* ahead = nullptr) {
   int64_t column = 0;
   for (; column + kTileVectors * kLanes <= out.stride(); column += kTileVectors * kLanes) {
-    multiply_panel<kTileVectors>(a, b, column, bias, out, write);
+    multiply_panel<kTileVectors>(a, b, column, bias, out, write, ahead);
   }
   if constexpr (kTileVectors * kLanes > kRowAlignment) {
-    for (; column < out.stride(); column += kLanes) multiply_panel<1>(a, b, column, bias, out, write);
+    for (; column < out.stride(); column += kLanes) multiply_panel<1>(a, b, column, bias, out, write, ahead);
   }
 }
 

@@ -28,11 +28,6 @@ struct Gradients {
 };
 
 template <class Stride>
-HWY_INLINE void prefetch_row(const float* row, Stride stride) {
-  for (int64_t c = 0; c < stride; c += kRowAlignment) __builtin_prefetch(row + c);
-}
-
-template <class Stride>
 HWY_INLINE void add_scaled(float* to, Value factor, const float* from, Stride stride) {
   for (int64_t c = 0; c < stride; c += kLanes)
     store(to + c, multiply_add(factor, load(from + c), load(to + c)));

@@ -103,7 +103,16 @@ struct Neighbours {
   const float* rows;
   int64_t stride;
 
+  /// How many ids may be read from `ids` on, past this row's too; zero where rows need no fetching ahead.
+  int64_t readable = 0;
+
   HWY_INLINE const float* row(int64_t index) const { return rows + ids[index] * stride; }
+
+  /// Short rows end before the processor has looked far enough ahead by itself.
+  HWY_INLINE void fetch_ahead(int64_t index) const {
+    constexpr int64_t kEdgesAhead = 8;
+    if (index + kEdgesAhead < readable) prefetch_row(row(index + kEdgesAhead), stride);
+  }
 };
 
 /// Sums weight(k) · (neighbour k's row) into `Count` vectors, which lie `step` floats apart from `column` on.

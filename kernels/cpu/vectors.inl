@@ -125,6 +125,11 @@ HWY_INLINE float dot(const float* a, const float* b, Stride stride) {
   return sum_of_lanes(sums[0]);
 }
 
+template <class Stride>
+HWY_INLINE void prefetch_row(const float* row, Stride stride) {
+  for (int64_t c = 0; c < stride; c += kRowAlignment) __builtin_prefetch(row + c);
+}
+
 /// Calls body(stride), with a constant for the usual width.
 template <class Body>
 HWY_INLINE void with_stride(int64_t stride, const Body& body) {

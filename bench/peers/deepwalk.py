@@ -9,6 +9,7 @@ import json
 import os
 import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 import scipy.sparse as sp
@@ -24,7 +25,7 @@ def main() -> None:
     parser.add_argument("--walks", type=int, default=40, help="walks per node")
     args = parser.parse_args()
 
-    bought = workloads.amazon_video().relation("UI")
+    bought = workloads.amazon_video(Path(os.environ["METAFUSE_DATA"], "amazon-video")).relation("UI")
     graph = sp.bmat([[None, bought], [bought.T, None]], format="csr")
     degree, random = np.diff(graph.indptr), np.random.default_rng(0)
     steps = [random.permutation(np.tile(np.flatnonzero(degree), args.walks))]

@@ -13,8 +13,9 @@ from pathlib import Path
 
 import numpy as np
 import scipy.sparse as sp
-import workloads
 from gensim.models import Word2Vec
+
+import workloads
 
 DIM, WALK_LENGTH = 64, 100
 
@@ -35,8 +36,15 @@ def main() -> None:
     # Reading from a file is gensim's fastest mode: its threads then never wait for Python.
     with tempfile.NamedTemporaryFile() as corpus:
         np.savetxt(corpus.name, np.stack(steps, 1), fmt="%d")
-        model = Word2Vec(vector_size=DIM, window=5, negative=5, sg=1, min_count=0, sample=0,
-                         workers=len(os.sched_getaffinity(0)))
+        model = Word2Vec(
+            vector_size=DIM,
+            window=5,
+            negative=5,
+            sg=1,
+            min_count=0,
+            sample=0,
+            workers=len(os.sched_getaffinity(0)),
+        )
         model.build_vocab(corpus_file=corpus.name)
         start = time.perf_counter()
         model.train(corpus_file=corpus.name, total_words=model.corpus_total_words, epochs=1)

@@ -19,7 +19,9 @@ class ProgramCase(unittest.TestCase):
         self.folder = Path(scratch.name)
 
     def write(self, name, lines):
-        (self.folder / name).write_text(lines if isinstance(lines, str) else "".join(f"{line}\n" for line in lines))
+        (self.folder / name).write_text(
+            lines if isinstance(lines, str) else "".join(f"{line}\n" for line in lines)
+        )
 
     def call(self, flags, status=0, program=None):
         command = [Path(os.environ["METAFUSE_BIN"], program or self.program), *flags.split()]
@@ -54,7 +56,9 @@ class ProgramCase(unittest.TestCase):
         header = json.loads(data[8:start])
         metadata = header.pop("__metadata__")
         spans = {name: entry["data_offsets"] for name, entry in header.items()}
-        return metadata, {name: list(memoryview(data[start + a : start + b]).cast("f")) for name, (a, b) in spans.items()}
+        return metadata, {
+            name: list(memoryview(data[start + a : start + b]).cast("f")) for name, (a, b) in spans.items()
+        }
 
 
 def scores_only(run):

@@ -8,10 +8,12 @@ edges:
 """
 
 
-def purchases(count, seed, users=range(60)):
+def purchases(count, seed, users):
     """Users buy within one of three groups of items."""
     draw = random.Random(seed)
-    return draw.sample([f"{user} {item}" for user in users for item in range(45) if user % 3 == item % 3], count)
+    return draw.sample(
+        [f"{user} {item}" for user in users for item in range(45) if user % 3 == item % 3], count
+    )
 
 
 class TrainLinkpred(ProgramCase):
@@ -24,7 +26,9 @@ class TrainLinkpred(ProgramCase):
         scores = dict(line.split() for line in printed.splitlines() if len(line.split()) == 2)
         self.assertGreater(float(scores["auc"]), float(scores["popularity_auc"]) + 0.1)
         rows = self.table("out/predictions.csv")
-        positives, negatives = ([float(row["score"]) for row in rows if row["label"] == label] for label in "10")
+        positives, negatives = (
+            [float(row["score"]) for row in rows if row["label"] == label] for label in "10"
+        )
         wins = sum((p > n) + (p == n) / 2 for p in positives for n in negatives)
         self.assertAlmostEqual(wins / len(positives) / len(negatives), float(scores["auc"]), places=3)
 
@@ -36,7 +40,7 @@ class TrainLinkpred(ProgramCase):
             self.assertEqual(scores_only(runs[0]["mean"]), scores_only(runs[1]["mean"]))
 
     def test_the_test_file_changes_no_weight(self):
-        pairs = purchases(500, seed=1)
+        pairs = purchases(500, seed=1, users=range(60))
         self.write("graph.yaml", SHOP)
         self.write("train.txt", pairs[:300])
         self.write("validation.txt", pairs[300:350])
@@ -55,7 +59,9 @@ class TrainLinkpred(ProgramCase):
             self.write(name, [" ".join(f"{draw.gauss(0, 1):.3f}" for _ in range(8)) for _ in range(200)])
         self.write("pairs.txt", [f"{node} {node}" for node in range(200)])
         nodes = "nodes:\n  user: {features: users.txt}\n  item: {features: items.txt}\n"
-        self.write("graph.yaml", nodes + "edges:\n  - {name: bought, from: user, to: item, file: pairs.txt}\n")
+        self.write(
+            "graph.yaml", nodes + "edges:\n  - {name: bought, from: user, to: item, file: pairs.txt}\n"
+        )
         for share in (0, 0.5):
             metrics = self.train(f"--data . --epochs 30 --supervision-share {share} --repeats 3")
             self.assertAlmostEqual(metrics["mean"]["auc"], 0.5, delta=0.05)
@@ -64,7 +70,10 @@ class TrainLinkpred(ProgramCase):
 
     def test_links_within_one_type(self):
         draw = random.Random(3)
-        self.write("friends.txt", [f"{a} {b}" for a in range(90) for b in range(90) if a % 3 == b % 3 and draw.random() < 0.2])
+        self.write(
+            "friends.txt",
+            [f"{a} {b}" for a in range(90) for b in range(90) if a % 3 == b % 3 and draw.random() < 0.2],
+        )
         self.write("graph.yaml", "edges:\n  - {name: knows, from: person, to: person, file: friends.txt}\n")
         for model in ("hmsg", "deepwalk"):
             metrics = self.train(f"--data . --model {model} --epochs 50 --split 8:1:1")
@@ -77,7 +86,10 @@ class TrainLinkpred(ProgramCase):
         self.write("pairs.txt", ["0 0", "2 2"])
         self.write("held.txt", ["0 2"])
         nodes = "nodes:\n  a: {count: 3}\n  b: {count: 4}\nmetapaths: [a-b-a]\n"
-        self.write("graph.yaml", nodes + "edges:\n  - {name: r, from: a, to: b, file: pairs.txt, validation: held.txt}\n")
+        self.write(
+            "graph.yaml",
+            nodes + "edges:\n  - {name: r, from: a, to: b, file: pairs.txt, validation: held.txt}\n",
+        )
         self.train("--data . --model metapath2vec --walk-length 10")
         embeddings = self.folder / "out/embeddings"
         self.assertEqual((embeddings / "b.ids.txt").read_text().split(), ["0", "1", "2", "3"])

@@ -37,8 +37,15 @@ class TrainNodeclf(ProgramCase):
         self.assertEqual(len((self.folder / "out/embeddings/paper.ids.txt").read_text().split()), 2000)
 
     def test_the_same_seed_gives_the_same_bytes_on_any_number_of_threads(self):
-        for flags in ("--aggregator attention", "--aggregator pool --max-neighbours 5", "--model herec --walks 2"):
-            runs = [self.train(f"--data demo --device cpu --epochs 5 {flags} --threads {n}", f"on{n}") for n in (1, 2)]
+        for flags in (
+            "--aggregator attention",
+            "--aggregator pool --max-neighbours 5",
+            "--model herec --walks 2",
+        ):
+            runs = [
+                self.train(f"--data demo --device cpu --epochs 5 {flags} --threads {n}", f"on{n}")
+                for n in (1, 2)
+            ]
             self.assertEqual(self.results_in("on1"), self.results_in("on2"))
             self.assertEqual(scores_only(runs[0]["mean"]), scores_only(runs[1]["mean"]))
 
@@ -51,7 +58,9 @@ class TrainNodeclf(ProgramCase):
 
     def test_the_walk_models_find_the_planted_classes(self):
         for model in ("deepwalk", "metapath2vec", "herec"):
-            self.assertGreater(self.train(f"--data demo --model {model} --walks 10")["mean"]["svm_macro_f1_0.2"], 0.6)
+            self.assertGreater(
+                self.train(f"--data demo --model {model} --walks 10")["mean"]["svm_macro_f1_0.2"], 0.6
+            )
 
     def test_a_graph_with_no_features_and_no_metapaths_trains(self):
         self.write_films(movies=200, actors=4)
@@ -96,12 +105,22 @@ class TrainNodeclf(ProgramCase):
         self.write("features.txt", ["1 0"] * 39)
         self.refuses("--data .", "39", "40")
         header = b"{'descr': '<f4', 'fortran_order': False, 'shape': (40, 2), }\n"
-        (self.folder / "cut.npy").write_bytes(b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header + bytes(99))
+        (self.folder / "cut.npy").write_bytes(
+            b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header + bytes(99)
+        )
         self.write("graph.yaml", FILMS.replace("features.txt", "cut.npy"))
         self.refuses("--data .", "cut.npy")
 
     def test_bad_flags_are_named(self):
-        for flag in ("--dropout 1", "--lr nan", "--epochs 0", "--dim 30", "--device gpu", "--model x", "--seed -1"):
+        for flag in (
+            "--dropout 1",
+            "--lr nan",
+            "--epochs 0",
+            "--dim 30",
+            "--device gpu",
+            "--model x",
+            "--seed -1",
+        ):
             self.refuses(f"--data demo {flag}", flag.split()[0])
         self.refuses("--data demo --metapaths author-paper", "starts at author")
         self.refuses("--data demo --model metapath2vec --metapaths paper-author", "must end at")
@@ -110,6 +129,17 @@ class TrainNodeclf(ProgramCase):
 
     def test_what_does_not_fit_is_refused_with_the_remedy(self):
         self.write_films(movies=100_000, actors=1)
-        self.refuses("--data . --metapaths MAM --memory-limit 2G", "movie-actor-movie", "actor 0", "GiB", "--max-neighbours")
+        self.refuses(
+            "--data . --metapaths MAM --memory-limit 2G",
+            "movie-actor-movie",
+            "actor 0",
+            "GiB",
+            "--max-neighbours",
+        )
         self.refuses("--data demo --dim 4096 --memory-limit 50M", "memory limit", "--dim")
-        self.assertIn("left out", self.call("--data . --quiet --memory-limit 2G --epochs 1 --dim 2 --heads 1 --walks 1 --walk-length 2").stderr)
+        self.assertIn(
+            "left out",
+            self.call(
+                "--data . --quiet --memory-limit 2G --epochs 1 --dim 2 --heads 1 --walks 1 --walk-length 2"
+            ).stderr,
+        )

@@ -59,7 +59,9 @@ def attend(h, joined, a_source, a_target):
         scores = scores + (h * a_target).view(len(h), 1, -1, HEADS).sum(2)
     weights = torch.nn.functional.leaky_relu(scores, 0.2).exp() * joined[..., None]
     weights = weights / weights.sum(1, keepdim=True).clamp(min=1e-30)
-    return torch.nn.functional.elu(torch.einsum("tsh,sdh->tdh", weights, h.view(len(h), -1, HEADS)).flatten(1))
+    return torch.nn.functional.elu(
+        torch.einsum("tsh,sdh->tdh", weights, h.view(len(h), -1, HEADS)).flatten(1)
+    )
 
 
 def run(aggregator):
@@ -74,14 +76,18 @@ def run(aggregator):
         elif aggregator == "mean":
             views.append(joined.double() @ h / joined.sum(1, keepdim=True).clamp(min=1))
         else:
-            views.append((joined[..., None] * (h @ p[f"pool.{name}.weight"] + p[f"pool.{name}.bias"]).relu()).amax(1))
+            views.append(
+                (joined[..., None] * (h @ p[f"pool.{name}.weight"] + p[f"pool.{name}.bias"]).relu()).amax(1)
+            )
     z = torch.stack(views)
     scores = (torch.tanh(z @ p["mixer.movie.weight"] + p["mixer.movie.bias"]) * p["mixer.movie.query"]).sum(2)
     embeddings = (scores.mean(1).softmax(0)[:, None, None] * z).sum(0)
     logits = embeddings @ p["classifier.weight"] + p["classifier.bias"]
     loss = torch.nn.functional.cross_entropy(logits[TRAIN], torch.tensor(LABELS)[TRAIN])
     loss.backward()
-    gradients = {name: [float(f"{g:.7g}") for g in value.grad.flatten().tolist()] for name, value in p.items()}
+    gradients = {
+        name: [float(f"{g:.7g}") for g in value.grad.flatten().tolist()] for name, value in p.items()
+    }
     return {"loss": loss.item(), "gradients": gradients}
 
 

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "engine/error.h"
+#include "engine/io/messages.h"
 #include "engine/io/numbers.h"
 #include "engine/models/model.h"
 
@@ -25,6 +26,10 @@ class YamlConfig final : public CLI::ConfigBase {
       for (const auto& entry : document["config"] ? document["config"] : document) {
         auto name = entry.first.as<std::string>();
         std::ranges::replace(name, '_', '-');
+        if (entry.second.IsMap()) {
+          throw InputError("--config: line {}: {} is no flag's value; a graph's manifest goes to --data",
+                           entry.first.Mark().line + 1, name);
+        }
         if (entry.second.IsNull() || std::ranges::count(flags, name, &CLI::ConfigItem::name) > 0) {
           throw InputError("--config: line {}: give {} exactly one value", entry.first.Mark().line + 1, name);
         }
@@ -155,6 +160,13 @@ void add_flags(CLI::App& app, Settings& settings) {
   app.allow_config_extras(CLI::config_extras_mode::error);
 }
 
+std::string unknown_argument(const CLI::App& app) {
+  std::vector<std::string> flags;
+  for (const CLI::Option* option : app.get_options()) flags.push_back(option->get_name());
+  const std::string first = app.remaining().front();
+  return fmt::format("{} is not a flag; {}", shown(first), suggestion(first, flags));
+}
+
 }  // namespace
 
 int run_trainer(const TrainerProgram& program, int argc, char** argv) {
@@ -177,6 +189,8 @@ int run_trainer(const TrainerProgram& program, int argc, char** argv) {
     const std::string message = error.what();
     return fail(
         2, fmt::format("--config: {} is not a flag; see --help", message.substr(message.rfind(' ') + 1)));
+  } catch (const CLI::ExtrasError&) {
+    return fail(2, unknown_argument(app));
   } catch (const CLI::ParseError& error) {
     return fail(2, fmt::format("{}; see --help", error.what()));
   } catch (const InputError& error) {

@@ -68,6 +68,11 @@ void classify_nodes(const Settings& settings) {
 
   experiment.repeat([&](uint64_t seed) {
     const NodeSplit split = split_nodes(target.labels, seed);
+    if (split.test.empty() && target.labels.split.empty()) {
+      throw InputError(
+          "{}: no two {} nodes share a class; the labels file holds one class for each node, and no ids",
+          graph.name, nodes.name);
+    }
     if (seed == settings.seed) {
       fmt::print("data: {}; {} {} nodes in {} classes; {} to train on, {} to validate on and {} to test on\n",
                  graph.name, nodes.count, nodes.name, target.labels.class_names.size(), split.train.size(),

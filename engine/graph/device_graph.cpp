@@ -30,13 +30,8 @@ const Subgraph& DeviceGraph::subgraph(const Metapath& metapath) {
   }
   Subgraph built = build_subgraph(backend_, graph_, metapath, limits);
 
-  std::string line = fmt::format("{}: {} edges, {}", metapath.name, built.by_target.edge_count(),
-                                 byte_size(static_cast<double>(built.bytes())));
-  if (const int32_t alone = built.by_target.empty_rows(); alone > 0) {
-    line += fmt::format("; {} of {} {} nodes have no neighbour on it and get zeros from it", alone,
-                        built.by_target.view().rows, graph_.node_types[metapath.target()].name);
-  }
-  notify_(line);
+  notify_(fmt::format("{}: {} edges, {}", metapath.name, built.by_target.edge_count(),
+                      byte_size(static_cast<double>(built.bytes()))));
   return subgraphs_.emplace(metapath.name, std::move(built)).first->second;
 }
 

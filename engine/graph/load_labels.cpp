@@ -119,12 +119,33 @@ void note_doubtful_classes(const std::string& path, const Labels& labels) {
   }
 }
 
+/// Only the user knows whether -100, PyTorch's ignore_index, or NA among words is a class.
+void refuse_doubtful_marker(const Manifest::Nodes& nodes, const Labels& labels) {
+  if (nodes.unlabelled != Manifest::Nodes().unlabelled) return;
+  const auto negative = [](const std::string& name) { return parse_integer(name).value_or(0) < 0; };
+  const bool lone_negative = std::ranges::count_if(labels.class_names, negative) == 1;
+  for (const std::string& name : labels.class_names) {
+    if ((lone_negative && negative(name)) || (is_missing_number(name) && lower_case(name) != "none")) {
+      throw InputError(
+          "{}: {} may be a class or may mean no label; in the manifest, write `unlabelled: \"{}\"` if it "
+          "means none, and `unlabelled: nan` if it is a class",
+          nodes.labels, shown(name), name);
+    }
+  }
+}
+
 Part part_named(const Column& column, std::size_t row) {
   const std::string name = lower_case(column.values[row]);
   if (name == "train" || name == "training") return Part::train;
   if (name == "val" || name == "valid" || name == "validation") return Part::validation;
   if (name == "test") return Part::test;
   if (name == "none" || name == "-1" || name.empty()) return Part::none;
+  if (parse_number(name) || name == "true" || name == "false") {
+    throw InputError(
+        "{}: {} is not a part of a split, which is a word for each node and not a mask or a list of ids; "
+        "save numpy.select([train_mask, val_mask, test_mask], ['train', 'val', 'test'], 'none')",
+        column.place(row), shown(column.values[row]));
+  }
   throw InputError("{}: {} is not a part of a split; {}{}", column.place(row), shown(column.values[row]),
                    suggestion(name, {"train", "val", "test", "none"}),
                    row == 0 ? "; if it is a header, delete it or start it with #" : "");
@@ -135,16 +156,22 @@ std::vector<Part> read_split(const Manifest::Nodes& nodes, const Labels& labels)
   std::vector<Part> parts(column.values.size());
   for (std::size_t row = 0; row < column.values.size(); ++row) parts[row] = part_named(column, row);
   check_row_count(column, {static_cast<std::int32_t>(labels.classes.size()), nodes.labels});
-  std::int64_t trained = 0;
+  std::vector<bool> trained(labels.class_names.size());
   std::int64_t left_out = 0;
   for (std::size_t node = 0; node < parts.size(); ++node) {
     if (labels.classes[node] == kNoLabel) {
       left_out += parts[node] != Part::none ? 1 : 0;
     } else if (parts[node] == Part::train) {
-      ++trained;
+      trained[labels.classes[node]] = true;
     }
   }
-  if (trained == 0) throw InputError("{}: no node with a label is marked train; mark some", column.path);
+  if (std::ranges::count(trained, true) == 0)
+    throw InputError("{}: no node with a label is marked train; mark some", column.path);
+  if (const auto unseen = std::find(trained.begin(), trained.end(), false); unseen != trained.end()) {
+    note(fmt::format("{}: {} class(es) have no training node and cannot be learnt, such as {}", column.path,
+                     std::ranges::count(trained, false),
+                     shown(labels.class_names[unseen - trained.begin()])));
+  }
   if (left_out > 0)
     note(fmt::format("{}: {} node(s) of the split have no label and are left out of it", column.path,
                      left_out));
@@ -166,6 +193,7 @@ Labels load_labels(const Manifest::Nodes& nodes, const std::optional<NodeCount>&
                      column.path, missing, labels.classes.size(), nodes.unlabelled));
   }
   if (labels.class_names.empty()) throw InputError("{}: no node has a label; label some", column.path);
+  refuse_doubtful_marker(nodes, labels);
   note_doubtful_classes(column.path, labels);
   if (!nodes.split.empty()) labels.split = read_split(nodes, labels);
   return labels;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <tuple>
 
 #include "engine/error.h"
 #include "engine/io/messages.h"
@@ -251,8 +252,15 @@ Metapath parse_metapath(const Graph& graph, std::string_view spelling) {
 
 std::vector<Metapath> short_metapaths(const Graph& graph, std::int32_t target) {
   std::vector<Metapath> metapaths;
+  std::vector<std::tuple<std::int32_t, std::vector<std::int64_t>, std::vector<std::int32_t>>> seen;
   for (const Hop hop : hops_from(graph, target)) {
-    metapaths.push_back(metapath_along(graph, target, {hop}));
+    // Other libraries ask users to list each relation's reverse, which here would only repeat it.
+    Metapath one_hop = metapath_along(graph, target, {hop});
+    SparseMatrix edges = adjacency(graph, hop);
+    std::tuple identity{one_hop.source(), std::move(edges.offsets), std::move(edges.indices)};
+    if (std::ranges::count(seen, identity) > 0) continue;
+    seen.push_back(std::move(identity));
+    metapaths.push_back(std::move(one_hop));
     if (hop.direction != Direction::both)
       metapaths.push_back(metapath_along(graph, target, {hop, reversed({hop})[0]}));
   }

@@ -43,6 +43,7 @@ SparseMatrix adjacency(const Graph& graph, Hop hop);
 Metapath parse_metapath(const Graph& graph, std::string_view spelling);
 
 /// For each relation at `target`: one hop along it and, where that leaves the type, there and back.
+/// A relation that joins the same pairs as an earlier one is passed over.
 std::vector<Metapath> short_metapaths(const Graph& graph, std::int32_t target);
 
 }  // namespace metafuse

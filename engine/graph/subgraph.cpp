@@ -97,6 +97,9 @@ Subgraph build_subgraph(Backend& backend, const Graph& graph, const Metapath& me
   const int64_t most_pairs = limits.bytes / bytes_per_pair;
 
   std::vector<SparseMatrix> hops = adjacencies(graph, metapath.hops);
+  // A longer symmetric walk comes back to its start by retracing its steps.
+  const bool needs_loops = symmetric && hops.size() == 1;
+  if (needs_loops) hops[0] = with_diagonal(hops[0]);
   const Hub hub = largest_hub(hops);
   const auto refuse_past_limit = [&](int64_t pairs) {
     if (pairs <= most_pairs) return;
@@ -113,10 +116,9 @@ Subgraph build_subgraph(Backend& backend, const Graph& graph, const Metapath& me
   refuse_past_limit(std::max(fewest_pairs, hub.targets * std::min(hub.sources, cap)));
 
   if (sampled) drop_dead_ends(hops);
-  // A walk returns to its start only by retracing its steps, which takes an even number of them.
   Walks walks(backend, hops,
               {.cap = limits.max_neighbours,
-               .keep_start = symmetric && hops.size() % 2 == 0,
+               .keep_start = needs_loops || (symmetric && hops.size() % 2 == 0),
                .random = limits.random});
   refuse_past_limit(walks.count(most_pairs));
   Subgraph subgraph{metapath, walks.list()};

@@ -40,7 +40,7 @@ class EdgeReader {
                        array.shape_text());
     }
     const std::int64_t columns = array.shape()[1];
-    check_width(array.shape()[0], columns);
+    if (array.shape()[0] == 2) check_width(2, columns);  // Before its ids are found to be out of range.
     for (std::int64_t row = 0; row < array.shape()[0]; ++row) {
       for (int end = 0; end < 2; ++end) {
         const auto place = [&] { return fmt::format("{}: element [{}, {}]", path_, row, end); };
@@ -52,6 +52,7 @@ class EdgeReader {
         add(end, *id, place);
       }
     }
+    if (array.shape()[0] != 2) check_width(array.shape()[0], columns);
   }
 
   void operator()(const SparseMatrix& matrix) {
@@ -81,12 +82,25 @@ class EdgeReader {
     ids_[end].push_back(id);
   }
 
+  bool mostly_zeros_and_ones() const {
+    std::size_t small = 0;
+    for (std::size_t edge = 0; edge < ids_[0].size(); ++edge)
+      small += ids_[0][edge] <= 1 && ids_[1][edge] <= 1 ? 1 : 0;
+    return 2 * small > ids_[0].size();
+  }
+
   void check_width(std::int64_t rows, std::int64_t columns) const {
     if (rows == 2 && columns > 2) {
       throw InputError(
           "{}: 2 rows of {} look like an edge_index, with an edge in each column; transpose it or, if "
           "these are two edges, keep only their ids",
           path_, columns);
+    }
+    if (columns > 2 && rows > 4 && mostly_zeros_and_ones()) {
+      throw InputError(
+          "{}: {} rows of {} look like an adjacency matrix, not a list of edges; save "
+          "numpy.argwhere(matrix), or a SciPy sparse .npz",
+          path_, rows, columns);
     }
     if (columns > 2) note(fmt::format("{}: only the first 2 of {} columns are read", path_, columns));
   }

@@ -9,6 +9,22 @@
 namespace metafuse {
 namespace {
 
+/// pandas and R write row numbers unless told not to, and as a feature they would drown the others.
+void refuse_row_numbers(const DenseMatrix& matrix, const std::string& path) {
+  constexpr std::int32_t kFewestRows = 10;
+  if (matrix.rows < kFewestRows || matrix.columns < 2 || (matrix.values[0] != 0 && matrix.values[0] != 1))
+    return;
+  for (std::int64_t row = 1; row < matrix.rows; ++row) {
+    if (matrix.values[row * matrix.columns] !=
+        static_cast<float>(static_cast<double>(row) + matrix.values[0]))
+      return;
+  }
+  throw InputError(
+      "{}: the first column only numbers the rows; delete it (in pandas, save with index=False) or, if it is "
+      "a feature, move it to another place",
+      path);
+}
+
 DenseMatrix feature_matrix(TextTable& table) {
   DenseMatrix matrix;
   while (table.next_row()) {
@@ -54,6 +70,7 @@ Features read_features(const std::string& path, bool binarise) {
           throw InputError(
               "{}: there are no features in it; give a row for each node, or drop the `features` key", path);
         }
+        if constexpr (std::is_same_v<decltype(matrix), DenseMatrix>) refuse_row_numbers(matrix, path);
         if (binarise) {
           for (float& value : matrix.values) value = value == 0 ? 0 : 1;
         }

@@ -42,6 +42,17 @@ SparseMatrix pattern_of(std::int32_t rows, std::int32_t columns, const std::vect
   return pattern;
 }
 
+SparseMatrix with_diagonal(const SparseMatrix& pattern) {
+  SparseMatrix result{.rows = pattern.rows, .columns = pattern.columns};
+  for (std::int32_t row = 0; row < pattern.rows; ++row) {
+    const auto first = pattern.indices.begin() + pattern.offsets[row];
+    const auto last = pattern.indices.begin() + pattern.offsets[row + 1];
+    if (first != last) std::set_union(first, last, &row, &row + 1, std::back_inserter(result.indices));
+    result.offsets.push_back(std::ssize(result.indices));
+  }
+  return result;
+}
+
 SparseMatrix transposed(const SparseMatrix& matrix) {
   SparseMatrix result{.rows = matrix.columns,
                       .columns = matrix.rows,

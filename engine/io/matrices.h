@@ -28,6 +28,9 @@ enum class Repeats : std::uint8_t { merge, keep };
 SparseMatrix pattern_of(std::int32_t rows, std::int32_t columns, const std::vector<std::int32_t>& pair_rows,
                         const std::vector<std::int32_t>& pair_columns, Repeats repeats = Repeats::merge);
 
+/// A square pattern, with each row that is not empty listing itself too.
+SparseMatrix with_diagonal(const SparseMatrix& pattern);
+
 SparseMatrix transposed(const SparseMatrix& matrix);
 
 /// The matrix in the form that is cheaper to multiply: sparse if at most a fifth of it is non-zero.

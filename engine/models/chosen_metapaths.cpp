@@ -30,8 +30,9 @@ std::vector<Metapath> picked_metapaths(const ModelRequest& request, int32_t type
 
 InputError no_usable_metapath(const ModelRequest& request, int32_t type, bool within_type_only) {
   return InputError(
-      "there is no usable metapath that starts {}at {}; add a relation for it, or name one with --metapaths",
-      within_type_only ? "and ends " : "", request.graph.host().node_types[type].name);
+      "there is no usable metapath that starts at {}{}; add a relation for it, or name one with --metapaths",
+      request.graph.host().node_types[type].name,
+      within_type_only ? " and returns there, as walks and --aggregator none need" : "");
 }
 
 std::vector<const Subgraph*> chosen_subgraphs(const ModelRequest& request, int32_t type,
@@ -50,6 +51,19 @@ std::vector<const Subgraph*> chosen_subgraphs(const ModelRequest& request, int32
     }
   }
   if (subgraphs.empty()) throw no_usable_metapath(request, type, within_type_only);
+  const NodeType& nodes = request.graph.host().node_types[type];
+  for (const Subgraph* subgraph : subgraphs) {
+    if (const int32_t alone = subgraph->by_target.empty_rows(); alone > 0) {
+      request.warn(fmt::format("{} of {} {} nodes have no neighbour on {}, and get zeros from it", alone,
+                               nodes.count, nodes.name, subgraph->metapath.name));
+    }
+  }
+  if (std::ranges::all_of(subgraphs,
+                          [](const Subgraph* subgraph) { return subgraph->by_target.edge_count() == 0; })) {
+    throw InputError(
+        "no {} has a neighbour on any metapath, so there is nothing to learn from; check the edge files",
+        nodes.name);
+  }
   return subgraphs;
 }
 

@@ -13,19 +13,29 @@ namespace {
 
 using SubgraphsByType = std::map<int32_t, std::vector<const Subgraph*>>;
 
-/// Where none of the nodes that send messages has features, DeepWalk supplies them, as in the paper.
+/// A type that no features reach would get the same embedding for all its nodes. DeepWalk then supplies its
+/// sources with features, as in the paper.
 void ensure_features(const ModelRequest& request, const SubgraphsByType& chosen) {
-  std::set<int32_t> sources;
-  for (const auto& [type, subgraphs] : chosen) {
-    for (const Subgraph* subgraph : subgraphs) sources.insert(subgraph->metapath.source());
-  }
+  const std::vector<NodeType>& types = request.graph.host().node_types;
   const auto has_features = [&](int32_t type) {
-    return !std::holds_alternative<std::monostate>(request.graph.host().node_types[type].features);
+    return !std::holds_alternative<std::monostate>(types[type].features);
   };
-  if (std::ranges::any_of(sources, has_features)) return;
-  request.notify("no metapath ends at a type with features, so DeepWalk supplies them");
+  std::set<int32_t> lacking;
+  for (const auto& [type, subgraphs] : chosen) {
+    std::set<int32_t> sources;
+    for (const Subgraph* subgraph : subgraphs) sources.insert(subgraph->metapath.source());
+    if (has_features(type) && !sources.contains(type)) {
+      request.warn(fmt::format("no metapath returns to {}, so its nodes do not see their own features",
+                               types[type].name));
+    }
+    if (std::ranges::any_of(sources, has_features)) continue;
+    request.warn(fmt::format("no metapath from {} ends at a type with features, so DeepWalk supplies them",
+                             types[type].name));
+    lacking.merge(sources);
+  }
+  if (lacking.empty()) return;
   WalkEmbeddings vectors = deepwalk_embeddings(request);
-  for (const int32_t type : sources) request.graph.learn_features(type, std::move(vectors.at(type)));
+  for (const int32_t type : lacking) request.graph.learn_features(type, std::move(vectors.at(type)));
 }
 
 class Hmsg final : public Model {

@@ -64,29 +64,29 @@ class WalkCorpus {
     const MatrixBuffer<float> inputs(backend_, nodes, width);
     const MatrixBuffer<float> outputs(backend_, nodes, width);
     request_.check_memory();
-    std::vector<uint64_t> visits(nodes);
-    if (!starts_.empty()) {
-      const auto start = std::chrono::steady_clock::now();
-      HostRandom random({request_.run.seed, 1}, Purpose::walks);
-      std::ranges::shuffle(starts_, random);
-      device_steps_ = Buffer<WalkStep>(backend_, steps_);
-      device_starts_ = Buffer<WalkStart>(backend_, starts_);
-      visits = count_visits();
-      train(visits, inputs, outputs);
-      backend_.synchronise();
-      const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-      const auto tokens = std::accumulate(visits.begin(), visits.end(), uint64_t{0});
-      request_.notify(fmt::format("skip-gram: {} tokens in {:.2f} s ({:.0f} a second)", tokens, seconds,
-                                  static_cast<double>(tokens) / seconds));
-    }
+    if (starts_.empty())
+      throw InputError("{}: there is no edge for a walk to follow; check the edge files",
+                       request_.graph.host().name);
+    const auto start = std::chrono::steady_clock::now();
+    HostRandom random({request_.run.seed, 1}, Purpose::walks);
+    std::ranges::shuffle(starts_, random);
+    device_steps_ = Buffer<WalkStep>(backend_, steps_);
+    device_starts_ = Buffer<WalkStart>(backend_, starts_);
+    const std::vector<uint64_t> visits = count_visits();
+    train(visits, inputs, outputs);
+    backend_.synchronise();
+    const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    const auto tokens = std::accumulate(visits.begin(), visits.end(), uint64_t{0});
+    request_.notify(fmt::format("skip-gram: {} tokens in {:.2f} s ({:.0f} a second)", tokens, seconds,
+                                static_cast<double>(tokens) / seconds));
     WalkEmbeddings embeddings;
     for (int32_t type = 0; type + 1 < std::ssize(first_tokens_); ++type) {
       const int32_t count = first_tokens_[type + 1] - first_tokens_[type];
       const auto untrained =
           std::count(visits.begin() + first_tokens_[type], visits.begin() + first_tokens_[type + 1], 0);
       if (untrained > 0 && std::ranges::count(request_.types, type) > 0) {
-        request_.notify(fmt::format("{} of {} {} nodes are on no walk, so their walk vectors are zeros",
-                                    untrained, count, request_.graph.host().node_types[type].name));
+        request_.warn(fmt::format("{} of {} {} nodes are on no walk, so their walk vectors are zeros",
+                                  untrained, count, request_.graph.host().node_types[type].name));
       }
       embeddings[type] = {count, width, download(backend_, inputs.view().slice(first_tokens_[type], count))};
     }

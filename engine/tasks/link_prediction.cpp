@@ -31,16 +31,8 @@ LinkPrediction::PairLists LinkPrediction::lists_of(const Pairs& pairs, bool both
 
 LinkPrediction::FreshNegatives LinkPrediction::slots_for(const LinkSplit& split, int32_t negatives) const {
   const bool within_type = from_.value.data == to_.value.data;
-  const SparseMatrix& edges = split.training_edges;
-  SparseMatrix known{edges.rows, edges.columns};
-  for (int32_t row = 0; row < edges.rows; ++row) {
-    const auto first = known.indices.insert(known.indices.end(), edges.indices.begin() + edges.offsets[row],
-                                            edges.indices.begin() + edges.offsets[row + 1]);
-    if (within_type) known.indices.insert(std::lower_bound(first, known.indices.end(), row), row);
-    known.offsets.push_back(std::ssize(known.indices));
-  }
-
-  std::vector<int64_t> offsets(edges.rows + 1);
+  const SparseMatrix known = within_type ? with_diagonal(split.training_edges) : split.training_edges;
+  std::vector<int64_t> offsets(known.rows + 1);
   const Pairs& positives = split.training.positives;
   for (int64_t pair = 0; pair < positives.size(); ++pair) {
     for (int32_t draw = 0; draw < negatives; ++draw) {
@@ -53,7 +45,7 @@ LinkPrediction::FreshNegatives LinkPrediction::slots_for(const LinkSplit& split,
   Backend& backend = run_.backend;
   return {{backend, known},
           {backend, offsets},
-          {backend, int64_t{edges.columns} + 1},
+          {backend, int64_t{known.columns} + 1},
           {backend, offsets.back()},
           {backend, offsets.back()}};
 }

@@ -68,6 +68,11 @@ class TrainLinkpred(ProgramCase):
         # Out of the message graph, a supervised edge no longer gives itself away: the loss stays at 2 log 2.
         self.assertGreater(min(float(row["training_loss"]) for row in self.table("out/history.csv")), 1.38)
 
+    def test_an_end_that_no_features_reach_gets_deepwalk_features(self):
+        scores = self.train("--data demo --aggregator none --walks 5 --epochs 60")["mean"]
+        self.assertGreater(scores["auc"], scores["popularity_auc"])
+        self.assertIn("features.author", self.model_in("out")[1])
+
     def test_links_within_one_type(self):
         draw = random.Random(3)
         self.write(

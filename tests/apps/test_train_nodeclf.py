@@ -111,6 +111,35 @@ class TrainNodeclf(ProgramCase):
         self.write("graph.yaml", FILMS.replace("features.txt", "cut.npy"))
         self.refuses("--data .", "cut.npy")
 
+    def test_files_that_would_mislead_are_refused(self):
+        for name, lines, part in (
+            (
+                "stars.txt",
+                [" ".join(str(int(m % 8 == a)) for a in range(8)) for m in range(40)],
+                "adjacency matrix",
+            ),
+            ("stars.txt", [], "nothing to learn"),
+            ("features.txt", [f"{movie},{movie % 2}" for movie in range(40)], "index=False"),
+            ("labels.txt", [0, 1, -100, 1] * 10, 'unlabelled: "-100"'),
+            ("labels.txt", ["a", "b", "NA", "b"] * 10, 'unlabelled: "NA"'),
+            ("labels.txt", range(40), "share a class"),
+        ):
+            self.write_films()
+            self.write(name, lines)
+            self.refuses("--data .", part)
+
+    def test_a_node_sees_itself_on_a_relation_within_its_type(self):
+        self.write_films(movies=400)
+        self.write("graph.yaml", FILMS.replace("to: actor", "to: movie"))
+        self.write("stars.txt", [f"{movie} {movie + 200}" for movie in range(200)])
+        self.assertIn("movie-movie: 800 edges", self.call("--data . --epochs 1").stderr)
+
+    def test_a_listed_reverse_adds_no_metapath(self):
+        self.write_films()
+        self.write("cast.txt", [f"{movie % 8} {movie}" for movie in range(40)])
+        self.write("graph.yaml", FILMS + "  - {name: acts_in, from: actor, to: movie, file: cast.txt}\n")
+        self.assertEqual(self.call("--data . --epochs 1").stderr.count(" edges, "), 2)
+
     def test_bad_flags_are_named(self):
         for flag in (
             "--dropout 1",
@@ -125,6 +154,7 @@ class TrainNodeclf(ProgramCase):
         self.refuses("--data demo --metapaths author-paper", "starts at author")
         self.refuses("--data demo --model metapath2vec --metapaths paper-author", "must end at")
         self.refuses("--data demo --model deepwalk --metapaths PAP", "--metapaths")
+        self.refuses("--data demo --epoch 3", "--epoch", "--epochs")
         self.refuses("", "--data")
 
     def test_what_does_not_fit_is_refused_with_the_remedy(self):

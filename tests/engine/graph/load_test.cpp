@@ -65,10 +65,11 @@ TEST_F(Load, NumericClassesAreInNumericOrder) {
 }
 
 TEST_F(Load, WordClassesDoNotDependOnRowOrder) {
-  const Labels read = labels("drama\nNA\n-1\nscience fiction\ndrama\n\"\"\n");
+  const Labels read = labels("drama\nNA\nnan\nscience fiction\ndrama\n\"\"\n", "unlabelled: nan");
   EXPECT_EQ(read.class_names, (Words{"NA", "drama", "science fiction"}));
   EXPECT_EQ(read.classes, (std::vector{1, 0, kNoLabel, 2, 1, kNoLabel}));
-  EXPECT_EQ(labels("science fiction\n\ndrama\nNA\n", "count: 3").class_names, read.class_names);
+  EXPECT_EQ(labels("science fiction\n\ndrama\nNA\n", "count: 3, unlabelled: nan").class_names,
+            read.class_names);
 }
 
 TEST_F(Load, DoubtfulClassesGetANote) {

@@ -130,6 +130,14 @@ void Experiment::train(Trainer& trainer, Model& model, Task& task) {
     progress_.note(fmt::format("{} (seed {}): {} epochs; with no validation, the last is kept", run, seed,
                                history.losses.size()));
   }
+  // On links, the validation loss often dips in the first few epochs, rises, and only then falls for good.
+  if (history.validated && std::ssize(history.losses) == history.best_epoch + int64_t{settings_.patience} &&
+      history.best_epoch <= settings_.patience / 3) {
+    progress_.warn(
+        fmt::format("seed {} kept epoch {}, which may be only an early dip in the validation loss; try a "
+                    "larger --patience",
+                    seed, history.best_epoch));
+  }
   if (runs_.empty()) first_shares_ = model.metapath_shares();
   histories_.push_back(history_of(seed, history));
   training_figures_ = {{"epochs", history.losses.size()},

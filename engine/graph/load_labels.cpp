@@ -156,21 +156,20 @@ std::vector<Part> read_split(const Manifest::Nodes& nodes, const Labels& labels)
   std::vector<Part> parts(column.values.size());
   for (std::size_t row = 0; row < column.values.size(); ++row) parts[row] = part_named(column, row);
   check_row_count(column, {static_cast<std::int32_t>(labels.classes.size()), nodes.labels});
-  std::vector<bool> trained(labels.class_names.size());
+  std::vector<char> trained(labels.class_names.size());
   std::int64_t left_out = 0;
   for (std::size_t node = 0; node < parts.size(); ++node) {
     if (labels.classes[node] == kNoLabel) {
       left_out += parts[node] != Part::none ? 1 : 0;
     } else if (parts[node] == Part::train) {
-      trained[labels.classes[node]] = true;
+      trained[labels.classes[node]] = 1;
     }
   }
-  if (std::ranges::count(trained, true) == 0)
+  if (std::ranges::count(trained, 1) == 0)
     throw InputError("{}: no node with a label is marked train; mark some", column.path);
-  if (const auto unseen = std::find(trained.begin(), trained.end(), false); unseen != trained.end()) {
+  if (const auto unseen = std::ranges::find(trained, 0); unseen != trained.end()) {
     note(fmt::format("{}: {} class(es) have no training node and cannot be learnt, such as {}", column.path,
-                     std::ranges::count(trained, false),
-                     shown(labels.class_names[unseen - trained.begin()])));
+                     std::ranges::count(trained, 0), shown(labels.class_names[unseen - trained.begin()])));
   }
   if (left_out > 0)
     note(fmt::format("{}: {} node(s) of the split have no label and are left out of it", column.path,

@@ -6,7 +6,7 @@ void NeighbourAttention::add(const Neighbourhood& neighbourhood) {
   const Metapath& metapath = neighbourhood.subgraph->metapath;
   const int32_t width = neighbourhood.sources.value.columns;
   // The paper's code draws a (1, heads, head width) tensor, whose fans are these: 0.236 for 8 x 8.
-  const Initial initial = Initial::xavier_normal(width, width / heads_, 1.414F);
+  const Initial initial = Initial::xavier_normal(width, width / heads_);
   AttentionSubgraph subgraph{.edges = neighbourhood.subgraph->plan(),
                              .features = neighbourhood.sources.value,
                              .dropout = run_.new_dropout(dropout_),

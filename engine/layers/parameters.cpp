@@ -7,8 +7,9 @@
 
 namespace metafuse {
 
-Initial Initial::xavier_normal(int64_t inputs, int64_t outputs, float gain) {
-  return normal(gain * std::sqrt(2 / static_cast<float>(inputs + outputs)));
+Initial Initial::xavier_normal(int64_t inputs, int64_t outputs) {
+  constexpr float kGain = 1.414F;
+  return normal(kGain * std::sqrt(2 / static_cast<float>(inputs + outputs)));
 }
 
 Initial Initial::fan_in(int64_t inputs) {

@@ -14,7 +14,8 @@ struct Initial {
   float spread = 0;  ///< The bound or the deviation. Zero gives zeros.
 
   static Initial normal(float deviation) { return {Shape::normal, deviation}; }
-  static Initial xavier_normal(int64_t inputs, int64_t outputs, float gain);
+  /// With the gain of the HMSG paper's code.
+  static Initial xavier_normal(int64_t inputs, int64_t outputs);
   /// Uniform in ±1/√inputs.
   static Initial fan_in(int64_t inputs);
 };

@@ -3,18 +3,13 @@
 #include "kernels/matmul.h"
 
 namespace metafuse {
-namespace {
-
-constexpr float kProjectionGain = 1.414F;
-
-}  // namespace
 
 Projection::Projection(RunContext& run, const std::string& name, const DeviceFeatures& features,
                        int32_t width)
     : backend_(run.backend),
       features_(features),
       weight_(run.parameters.declare(name + ".weight", features.columns(), width,
-                                     Initial::xavier_normal(features.columns(), width, kProjectionGain))),
+                                     Initial::xavier_normal(features.columns(), width))),
       bias_(run.parameters.declare(name + ".bias", 1, width, {})),
       output_(run.backend, features.nodes(), width) {}
 

@@ -9,6 +9,7 @@
 
 #include <hwy/highway.h>
 
+#include <numbers>
 #include <type_traits>
 #include <utility>
 
@@ -28,7 +29,7 @@ using Mask = hn::Mask<FloatTag>;
 
 inline constexpr int64_t kLanes = hn::MaxLanes(FloatTag());
 
-#define MF_FORMULA static HWY_INLINE HWY_MAYBE_UNUSED
+#define MF_FORMULA HWY_INLINE HWY_MAYBE_UNUSED
 
 struct Value {
   hn::Vec<FloatTag> lanes;
@@ -67,7 +68,7 @@ MF_FORMULA Value exp_of(Value x) {
 #endif
   // Adding 1.5 · 2^23 rounds to an integer n, and leaves n + 127 in the low bits: 2^n's exponent field.
   constexpr float kRound = 12583039.0F;
-  const Value rounded = multiply_add(x, 1.44269504F, kRound);
+  const Value rounded = multiply_add(x, std::numbers::log2e_v<float>, kRound);
   const Value n = rounded - kRound;
   const Value r = multiply_add(n, 2.12194440e-4F, multiply_add(n, -0.693359375F, x));
   Value series = multiply_add(r, 8.3125249e-3F, 4.1890113e-2F);

@@ -21,8 +21,8 @@ namespace {
 constexpr std::int64_t kSvmDraws = 10;
 constexpr std::int64_t kKmeansStarts = 10;
 
-/// liblinear takes 16 bytes per value, so a larger set is sampled.
-constexpr std::int32_t kMostSvmRows = 50'000;
+/// The 40 fits take about a second per thousand rows, so a larger set is sampled.
+constexpr std::int32_t kMostSvmRows = 10'000;
 
 // Each job has a random stream of its own, so that none depends on which thread runs it.
 constexpr std::int64_t kSampleStream = 0;

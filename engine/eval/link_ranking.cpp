@@ -13,6 +13,8 @@ namespace metafuse {
 namespace {
 
 constexpr int64_t kScoreChunkBytes = 16 << 20;
+/// With fewer, a product would wait for the candidates to come from memory.
+constexpr int64_t kFewestChunkRows = 96;
 
 /// Visits a link from its first node and, within a type, from its second too.
 void for_each_asking_end(const Pairs& links, bool within_type, const auto& visit) {
@@ -98,8 +100,9 @@ std::vector<Standing> rank_by_embeddings(Backend& backend, const RankingQuestion
   const Stage stage(backend, "ranking");
   const int32_t width = scorer.from.columns;
   const int64_t askers = std::ssize(questions.askers);
-  const int64_t chunk = std::clamp<int64_t>(
-      kScoreChunkBytes / int64_t{sizeof(float)} / padded(std::max(scorer.to.rows, width)), 1, askers);
+  const int64_t chunk =
+      std::clamp<int64_t>(kScoreChunkBytes / int64_t{sizeof(float)} / padded(std::max(scorer.to.rows, width)),
+                          std::min(kFewestChunkRows, askers), askers);
   const MatrixBuffer<> candidates = upload_transposed(backend, scorer.to);
   const MatrixBuffer<> asking(backend, chunk, width);
   const MatrixBuffer<> scores(backend, chunk, scorer.to.rows);

@@ -1,4 +1,4 @@
-// Blocks of output rows go to the threads. Where they are few, as in a weight's gradient, the inner
+// Blocks of the output go to the threads. Where they are few, as in a weight's gradient, the inner
 // dimension is cut too, and the parts are added in order.
 #include "kernels/matmul.h"
 
@@ -13,18 +13,19 @@ namespace metafuse::cpu::HWY_NAMESPACE {
 namespace {
 
 constexpr int64_t kRowsPerBlock = 16 * kTileRows;
+constexpr int64_t kColumnsPerBlock = 512;
 constexpr int64_t kInnerPerPass = 128;
 constexpr int64_t kEnoughJobs = 32;
 
-void multiply_block(LeftFactor a, Matrix<const float> b, Range rows, Range inner, const float* bias,
-                    Matrix<float> out, Write write) {
+void multiply_block(LeftFactor a, Matrix<const float> b, Range rows, Range columns, Range inner,
+                    const float* bias, Matrix<float> out, Write write) {
   for (int64_t row = rows.begin; row < rows.end; row += kRowsPerBlock) {
     const Matrix<float> block = out.slice(row, std::min(kRowsPerBlock, rows.end - row));
-    multiply(a.from(row, inner.begin), b.slice(inner.begin, std::min(kInnerPerPass, inner.size())), bias,
-             block, write);
+    multiply_columns(a.from(row, inner.begin), b.slice(inner.begin, std::min(kInnerPerPass, inner.size())),
+                     bias, block, columns, write);
     for (int64_t k = inner.begin + kInnerPerPass; k < inner.end; k += kInnerPerPass) {
-      multiply(a.from(row, k), b.slice(k, std::min(kInnerPerPass, inner.end - k)), nullptr, block,
-               Write::add);
+      multiply_columns(a.from(row, k), b.slice(k, std::min(kInnerPerPass, inner.end - k)), nullptr, block,
+                       columns, Write::add);
     }
   }
 }
@@ -39,19 +40,23 @@ void execute(Context& context, const MatMul& op) {
   if (op.transposed == Transposed::b) b = transposed_copy(context, op.b);
   const float* bias = op.bias.empty() ? nullptr : op.bias.data;
   const Blocks rows(op.out.rows, kRowsPerBlock);
-  const Blocks parts(b.rows, 2 * kInnerPerPass, std::max<int64_t>(1, kEnoughJobs / rows.count()));
+  const Blocks columns(op.out.stride(), kColumnsPerBlock);
+  const int64_t blocks = rows.count() * columns.count();
+  const Blocks parts(b.rows, 2 * kInnerPerPass, std::max<int64_t>(1, kEnoughJobs / blocks));
   if (parts.count() <= 1) {
-    context.parallel_for(rows.count(), [&](int64_t block, int /*worker*/) {
-      multiply_block(a, b, rows[block], {0, b.rows}, bias, op.out, op.write);
+    context.parallel_for(blocks, [&](int64_t block, int /*worker*/) {
+      multiply_block(a, b, rows[block / columns.count()], columns[block % columns.count()], {0, b.rows}, bias,
+                     op.out, op.write);
     });
     return;
   }
   const int64_t size = op.out.flat().size;
   float* partials = context.scratch(parts.count() * size);
-  context.parallel_for(parts.count() * rows.count(), [&](int64_t job, int /*worker*/) {
-    const int64_t part = job / rows.count();
-    multiply_block(a, b, rows[job % rows.count()], parts[part], part == 0 ? bias : nullptr,
-                   {partials + part * size, op.out.rows, op.out.columns}, Write::assign);
+  context.parallel_for(parts.count() * blocks, [&](int64_t job, int /*worker*/) {
+    const int64_t part = job / blocks;
+    multiply_block(a, b, rows[job % blocks / columns.count()], columns[job % columns.count()], parts[part],
+                   part == 0 ? bias : nullptr, {partials + part * size, op.out.rows, op.out.columns},
+                   Write::assign);
   });
   context.for_ranges(size, 2048, [&](Range range) {
     for (int64_t i = range.begin; i < range.end; i += kLanes) {

@@ -88,16 +88,21 @@ HWY_NOINLINE void multiply_panel(LeftFactor a, Matrix<const float> b, int64_t co
   for (; row < out.rows; ++row) tile(std::integral_constant<int, 1>(), row);
 }
 
-/// out = a · b + bias, for a block small enough to stay in the cache. The bias may be null.
-inline void multiply(LeftFactor a, Matrix<const float> b, const float* bias, Matrix<float> out, Write write,
-                     Lookahead* ahead = nullptr) {
-  int64_t column = 0;
-  for (; column + kTileVectors * kLanes <= out.stride(); column += kTileVectors * kLanes) {
+/// Some columns of out = a · b + bias, for a block small enough to stay in the cache. The bias may be null.
+inline void multiply_columns(LeftFactor a, Matrix<const float> b, const float* bias, Matrix<float> out,
+                             Range columns, Write write, Lookahead* ahead = nullptr) {
+  int64_t column = columns.begin;
+  for (; column + kTileVectors * kLanes <= columns.end; column += kTileVectors * kLanes) {
     multiply_panel<kTileVectors>(a, b, column, bias, out, write, ahead);
   }
   if constexpr (kTileVectors * kLanes > kRowAlignment) {
-    for (; column < out.stride(); column += kLanes) multiply_panel<1>(a, b, column, bias, out, write, ahead);
+    for (; column < columns.end; column += kLanes) multiply_panel<1>(a, b, column, bias, out, write, ahead);
   }
+}
+
+inline void multiply(LeftFactor a, Matrix<const float> b, const float* bias, Matrix<float> out, Write write,
+                     Lookahead* ahead) {
+  multiply_columns(a, b, bias, out, {0, out.stride()}, write, ahead);
 }
 
 /// A copy in scratch memory.

@@ -11,15 +11,16 @@ MF_SUITE_ON_EACH_BACKEND(CrossEntropyOp);
 MF_SUITE_ON_EACH_BACKEND(AdamOp);
 
 TEST_P(MatMulOp, AnyShapeInEveryForm) {
-  constexpr std::array<std::array<int32_t, 3>, 9> kShapes{{{0, 5, 3},
-                                                           {5, 0, 3},
-                                                           {1, 1, 1},
-                                                           {7, 31, 33},
-                                                           {33, 1, 31},
-                                                           {31, 33, 1},
-                                                           {13, 64, 128},
-                                                           {70, 9, 150},
-                                                           {5, 1100, 20}}};
+  constexpr std::array<std::array<int32_t, 3>, 10> kShapes{{{0, 5, 3},
+                                                            {5, 0, 3},
+                                                            {1, 1, 1},
+                                                            {7, 31, 33},
+                                                            {33, 1, 31},
+                                                            {31, 33, 1},
+                                                            {13, 64, 128},
+                                                            {70, 9, 150},
+                                                            {5, 1100, 20},
+                                                            {3, 260, 530}}};
   for (const auto& [rows, inner, columns] : kShapes) {
     for (const Transposed form : {Transposed::none, Transposed::a, Transposed::b}) {
       for (const int options : {0, 1, 2, 3}) {

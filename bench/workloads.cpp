@@ -171,7 +171,7 @@ void add_dense_workloads(std::vector<Workload>& all, int32_t nodes) {
   add("mix_views_train", reference::MixViewsCase{kViews, each, kWidth}, 4 * values, 2 * (matrix + mixed));
 
   constexpr int32_t kClasses = 4;
-  add("cross_entropy", reference::CrossEntropyCase{nodes, kClasses}, 0, nodes * kWord * (2 * kClasses + 1));
+  add("cross_entropy", reference::LabelLossCase{nodes, kClasses}, 0, nodes * kWord * (2 * kClasses + 1));
   add("adam", reference::AdamCase{values, 9, 0.001F}, 0, 7 * matrix);
 }
 

@@ -14,12 +14,12 @@
   X(Attention)           \
   X(AttentionBackward)   \
   X(CountReach)          \
-  X(CrossEntropy)        \
   X(DrawNegatives)       \
   X(DrawWalks)           \
   X(Dropout)             \
   X(EndEpoch)            \
   X(ExclusiveScan)       \
+  X(LabelLoss)           \
   X(ListReach)           \
   X(MatMul)              \
   X(MaxPool)             \

@@ -8,17 +8,23 @@
 
 #include "engine/io/matrices.h"
 #include "engine/io/split_files.h"
-#include "kernels/cross_entropy.h"
+#include "kernels/label_loss.h"
 
 namespace metafuse {
 
 /// The part of a split that a node belongs to.
 enum class Part : std::uint8_t { none, train, validation, test };
 
+enum class LabelKind : std::uint8_t { one_class, several_classes, numbers };
+
 struct Labels {
-  std::vector<std::string> class_names;  ///< As the user wrote them.
-  std::vector<std::int32_t> classes;     ///< For each node, an index into class_names, or kNoLabel.
-  std::vector<Part> split;               ///< The user's part for each node; empty if they gave none.
+  std::vector<std::string> class_names;  ///< As the user wrote them; for numbers, their columns' names.
+  /// For each node, kNoLabel if it has no label; else an index into class_names, or zero for the other kinds.
+  std::vector<std::int32_t> classes;
+  std::vector<Part> split;  ///< The user's part for each node; empty if they gave none.
+  LabelKind kind = LabelKind::one_class;
+  /// For the other kinds, a row for each node and a column for each name: 0 or 1, or the numbers.
+  DenseMatrix values;
 };
 
 struct NodeType {
@@ -29,6 +35,8 @@ struct NodeType {
   std::optional<Labels> labels;
   /// What fixes `count`, for messages; empty where the type has just the nodes that edges mention.
   std::string count_origin;
+  /// JSON: the vocabularies and scaling that made a table's columns into features. Empty for arrays.
+  std::string feature_encoding;
 
   std::string id(std::int32_t node) const { return ids.empty() ? std::to_string(node) : ids[node]; }
 };
@@ -40,6 +48,21 @@ struct Relation {
   std::vector<std::int32_t> from_nodes, to_nodes;
   std::string file;  ///< For messages.
   SplitFiles split;  ///< Only link prediction reads them.
+  /// Where a `type_column` made several relations of one manifest entry, that entry's name; else empty.
+  std::string family;
+};
+
+/// The nodes are numbered within their types.
+struct Fact {
+  std::int32_t head = 0, relation = 0, tail = 0;
+};
+
+/// A knowledge graph's own validation and test triples, none of which is in the graph. Its one node type
+/// holds the entities that training or a dictionary names: entity `count + k` is unseen_entities[k], and
+/// relations go on likewise, so that these files cannot change what is learnt.
+struct HeldOutFacts {
+  std::vector<Fact> validation, test;
+  std::vector<std::string> unseen_entities, unseen_relations;
 };
 
 struct Graph {
@@ -48,6 +71,7 @@ struct Graph {
   std::vector<Relation> relations;
   std::vector<std::string> metapaths;  ///< As spelt in the manifest; may be empty.
   std::string link;                    ///< The name of the relation to predict; may be empty.
+  std::optional<HeldOutFacts> held_out;
 };
 
 }  // namespace metafuse

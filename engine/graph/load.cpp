@@ -114,7 +114,7 @@ class GraphLoader {
 
 }  // namespace
 
-Graph load_graph(const std::string& name_or_path) {
+Graph load_graph(const std::string& name_or_path, const FeatureEncodings& /*encodings*/) {
   if (name_or_path == "demo") return demo_graph();
   const Manifest manifest = find_manifest(name_or_path);
   for (const Manifest::Download& file : manifest.downloads) {

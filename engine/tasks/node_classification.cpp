@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "kernels/cross_entropy.h"
+#include "kernels/label_loss.h"
 
 namespace metafuse {
 
@@ -25,14 +25,14 @@ void NodeClassification::training_loss(float* loss) {
   const Stage stage(backend_, "training loss");
   const Activation logits = classifier_.output();
   classifier_.forward();
-  backend_.run(CrossEntropy{logits.value, training_.labels, 1 / training_.count, loss, logits.gradient});
+  backend_.run(LabelLoss{logits.value, training_.labels, 1 / training_.count, loss, logits.gradient});
   classifier_.backward();
 }
 
 void NodeClassification::validation_loss(float* loss) {
   const Stage stage(backend_, "validation loss");
   classifier_.forward();
-  backend_.run(CrossEntropy{classifier_.output().value, validation_.labels, 1 / validation_.count, loss});
+  backend_.run(LabelLoss{classifier_.output().value, validation_.labels, 1 / validation_.count, loss});
 }
 
 ClassPredictions NodeClassification::predict() {

@@ -6,7 +6,7 @@
 namespace metafuse::cpu {
 
 void execute(Context& context, const CountReach& op);
-void execute(Context& context, const CrossEntropy& op);
+void execute(Context& context, const LabelLoss& op);
 void execute(Context& context, const DrawNegatives& op);
 void execute(Context& context, const DrawWalks& op);
 void execute(Context& context, const EndEpoch& op);

@@ -7,7 +7,7 @@ namespace {
 MF_SUITE_ON_EACH_BACKEND(MatMulOp);
 MF_SUITE_ON_EACH_BACKEND(SumRowsOp);
 MF_SUITE_ON_EACH_BACKEND(DropoutOp);
-MF_SUITE_ON_EACH_BACKEND(CrossEntropyOp);
+MF_SUITE_ON_EACH_BACKEND(LabelLossOp);
 MF_SUITE_ON_EACH_BACKEND(AdamOp);
 
 TEST_P(MatMulOp, AnyShapeInEveryForm) {
@@ -71,29 +71,29 @@ TEST_P(DropoutOp, AddsAndWorksInPlace) {
   }
 }
 
-TEST_P(CrossEntropyOp, AnyShapeWithAndWithoutGradient) {
+TEST_P(LabelLossOp, AnyShapeWithAndWithoutGradient) {
   for (const auto& [rows, classes] :
        {std::pair{0, 3}, {1, 3}, {9, 1}, {40, 31}, {40, 33}, {9, 150}, {2500, 3}}) {
     for (const bool gradient : {true, false}) {
-      EXPECT_TRUE(agrees(backend(), CrossEntropyCase{.rows = rows, .classes = classes, .gradient = gradient}))
+      EXPECT_TRUE(agrees(backend(), LabelLossCase{.rows = rows, .classes = classes, .gradient = gradient}))
           << rows << " x " << classes << ", gradient " << gradient;
     }
   }
 }
 
-TEST_P(CrossEntropyOp, NoLabels) {
-  EXPECT_TRUE(agrees(backend(), CrossEntropyCase{.rows = 9, .classes = 3, .labelled_percent = 0}));
+TEST_P(LabelLossOp, NoLabels) {
+  EXPECT_TRUE(agrees(backend(), LabelLossCase{.rows = 9, .classes = 3, .labelled_percent = 0}));
 }
 
-TEST_P(CrossEntropyOp, LogitsFarApart) {
+TEST_P(LabelLossOp, LogitsFarApart) {
   for (const float size : {50.0F, 10'000.0F}) {
-    EXPECT_TRUE(agrees(backend(), CrossEntropyCase{.rows = 40, .classes = 5, .logit_size = size})) << size;
+    EXPECT_TRUE(agrees(backend(), LabelLossCase{.rows = 40, .classes = 5, .logit_size = size})) << size;
   }
 }
 
-TEST_P(CrossEntropyOp, PassesOnNan) {
+TEST_P(LabelLossOp, PassesOnNan) {
   EXPECT_TRUE(
-      agrees(backend(), CrossEntropyCase{.rows = 9, .classes = 3, .labelled_percent = 100}, Inputs::one_nan));
+      agrees(backend(), LabelLossCase{.rows = 9, .classes = 3, .labelled_percent = 100}, Inputs::one_nan));
 }
 
 TEST_P(AdamOp, AnySizeAtAnyStep) {

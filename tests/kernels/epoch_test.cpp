@@ -76,7 +76,7 @@ TEST_P(Replay, RepeatsEveryOperationOfAnEpoch) {
   EXPECT_TRUE(replays_exactly(backend(), SumRowsCase{600, 33}));
   EXPECT_TRUE(replays_exactly(backend(), ScoreViewsCase{3, 50, 33, 31}));
   EXPECT_TRUE(replays_exactly(backend(), MixViewsCase{3, 50, 33}));
-  EXPECT_TRUE(replays_exactly(backend(), CrossEntropyCase{600, 3}));
+  EXPECT_TRUE(replays_exactly(backend(), LabelLossCase{600, 3}));
   EXPECT_TRUE(replays_exactly(backend(), PairLossCase{scrambled(graph), 33, {3}}));
   EXPECT_TRUE(replays_exactly(backend(), TransposeCase{scrambled(graph)}));
 }

@@ -14,7 +14,7 @@ struct AdamCase {
   void set_up(Trial& trial) const;
 };
 
-struct CrossEntropyCase {
+struct LabelLossCase {
   int32_t rows = 0, classes = 1;
   int32_t labelled_percent = 70;
   bool gradient = true;

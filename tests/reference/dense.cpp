@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/cross_entropy.h"
+#include "kernels/label_loss.h"
 #include "kernels/math/constants.h"
 
 namespace metafuse::reference {

@@ -1,6 +1,6 @@
 #include "kernels/adam.h"
-#include "kernels/cross_entropy.h"
 #include "kernels/dropout.h"
+#include "kernels/label_loss.h"
 #include "kernels/metapath_attention.h"
 #include "tests/reference/cases.h"
 #include "tests/reference/dense.h"
@@ -39,7 +39,7 @@ void AdamCase::set_up(Trial& trial) const {
                          .steps_done = trial.put(std::vector{steps_done}).data});
 }
 
-void CrossEntropyCase::set_up(Trial& trial) const {
+void LabelLossCase::set_up(Trial& trial) const {
   constexpr float kScale = 0.3F;
   const Table logits = trial.draw(rows, classes, logit_size);
   std::vector<int32_t> labels(rows, kNoLabel);
@@ -47,10 +47,10 @@ void CrossEntropyCase::set_up(Trial& trial) const {
     if (trial.draw_below(100) < labelled_percent) label = trial.draw_below(classes);
   }
   const Loss loss = cross_entropy(logits, labels, kScale);
-  CrossEntropy op{.logits = trial.put(logits),
-                  .labels = trial.put(labels),
-                  .scale = kScale,
-                  .loss = trial.output_list("loss", loss.value, roundings_for(rows + classes)).data};
+  LabelLoss op{.logits = trial.put(logits),
+               .labels = trial.put(labels),
+               .scale = kScale,
+               .loss = trial.output_list("loss", loss.value, roundings_for(rows + classes)).data};
   if (gradient) op.d_logits = trial.output("d_logits", loss.d_logits, softmax_roundings(classes, logit_size));
   trial.set_forward(op);
 }

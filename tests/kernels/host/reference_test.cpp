@@ -80,7 +80,7 @@ TEST_F(Reference, MaxPoolGradient) {
                   [&] { return inner_product(max_pool(graph, x).out, d_out); });
 }
 
-TEST_F(Reference, CrossEntropyGradient) {
+TEST_F(Reference, LabelLossGradient) {
   Table logits = trial.draw(4, 3, 3);
   const auto loss = [&] { return cross_entropy(logits, {2, -1, 0, 1}, 0.5); };
   expect_gradient("logits", logits, loss().d_logits, [&] { return loss().value[0].value; });

@@ -64,7 +64,7 @@ TEST(AnyThreadCount, MetapathAttention) {
 
 TEST(AnyThreadCount, DropoutLossAndOptimiser) {
   EXPECT_TRUE(same_on_any_threads(DropoutCase{5000, 64, 0.6F}));
-  EXPECT_TRUE(same_on_any_threads(CrossEntropyCase{20'000, 5}));
+  EXPECT_TRUE(same_on_any_threads(LabelLossCase{20'000, 5}));
   EXPECT_TRUE(same_on_any_threads(AdamCase{160'000, 9, 0.1F}));
 }
 

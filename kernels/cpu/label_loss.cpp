@@ -1,4 +1,4 @@
-#include "kernels/cross_entropy.h"
+#include "kernels/label_loss.h"
 
 #include <numeric>
 
@@ -6,7 +6,7 @@
 
 namespace metafuse::cpu {
 
-void execute(Context& context, const CrossEntropy& op) {
+void execute(Context& context, const LabelLoss& op) {
   const Blocks blocks(op.logits.rows, 512);
   auto* losses = context.scratch<double>(blocks.count());
   context.parallel_for(blocks.count(), [&](int64_t block, int /*worker*/) {

@@ -1,6 +1,6 @@
-#include "kernels/cross_entropy.h"
 #include "kernels/cuda/column_sums.h"
 #include "kernels/cuda/operations.h"
+#include "kernels/label_loss.h"
 
 namespace metafuse::gpu {
 namespace {
@@ -9,7 +9,7 @@ namespace {
 struct LossTerms {
   using Total = float;
 
-  CrossEntropy op;
+  LabelLoss op;
 
   __device__ float term(int64_t row, int32_t /*column*/) const { return op.run_row(row); }
   __device__ void finish(int32_t /*column*/, float total) const { *op.loss = total; }
@@ -17,7 +17,7 @@ struct LossTerms {
 
 }  // namespace
 
-void run(Device& device, const CrossEntropy& op) {
+void run(Device& device, const LabelLoss& op) {
   run_column_sums<LossTerms>(device, {{.terms = {op}, .rows = op.logits.rows, .columns = 1}});
 }
 

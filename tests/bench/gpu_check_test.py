@@ -8,6 +8,13 @@ from pathlib import Path
 
 GPU_CHECK = Path(__file__).resolve().parents[2] / "bench/gpu_check"
 
+DATA_SETS = ("imdb", "acm", "dblp", "amazon-video")
+TRAIN = """
+    for last; do :; done
+    /bin/mkdir "$last" && echo '{"mean": {"epoch_ms": 0.5}}' > "$last/metrics.json"
+    echo weights > "$last/model.safetensors"
+"""
+
 STAND_INS = {
     "kernel_tests": '[ "$METAFUSE_REQUIRE_GPU" ] && echo "[  PASSED  ] 57 tests."',
     "kernel_benchmarks": """
@@ -17,9 +24,8 @@ STAND_INS = {
           --benchmark_out=*) echo '{"benchmarks": [{"name": "aggregate/uniform/real_time", "real_time": 8,
             "edges": 2e9, "label": "50 % of the ceiling"}]}' > "${last#*=}";;
         esac""",
-    "train_nodeclf": """
-        for last; do :; done
-        /bin/mkdir "$last" && echo '{"mean": {"epoch_ms": 0.5}}' > "$last/metrics.json" """,
+    "train_nodeclf": TRAIN,
+    "train_linkpred": TRAIN + 'echo "skip-gram: 8 tokens in 2.00 s (4 a second)"',
     "compute-sanitizer": 'shift 4; "$@" && echo "========= ERROR SUMMARY: 0 errors"',
     "ncu": """
         echo '==PROF== Connected'
@@ -33,7 +39,7 @@ STAND_INS = {
 
 
 class GpuCheck(unittest.TestCase):
-    def check(self, changes=None, data_sets=("imdb", "acm", "dblp"), seconds=470):
+    def check(self, changes=None, data_sets=DATA_SETS, seconds=470):
         """Returns the exit status and the steps that did not pass. A change of None removes a tool."""
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
@@ -53,12 +59,13 @@ class GpuCheck(unittest.TestCase):
             )
         self.assertEqual(result.stderr, "")
         self.output = result.stdout
-        steps = {line[:12].strip(): line[12:22].strip() for line in self.output.split("\n\n")[0].splitlines()}
+        steps = {line[:20].strip(): line[20:30].strip() for line in self.output.split("\n\n")[0].splitlines()}
         return result.returncode, {step: verdict for step, verdict in steps.items() if verdict != "passed"}
 
     def test_reports_every_figure_when_all_passes(self):
         self.assertEqual(self.check(), (0, {}))
-        self.assertIn("13 passed;", self.output)
+        self.assertIn("17 passed;", self.output)
+        self.assertIn("0.500 ms an epoch; skip-gram: 8 tokens in 2.00 s (4 a second)", self.output)
         self.assertIn("12.000 ms an epoch, 24.0 times metafuse's", self.output)
         self.assertRegex(self.output, r"aggregate/uniform +8.0 +2.00  50 % of the ceiling")
         self.assertRegex(self.output, r"longest launch\n( +3000){6}  sweep\(int, float\)\n\n")
@@ -70,7 +77,7 @@ class GpuCheck(unittest.TestCase):
         self.assertRegex(self.output, r"^gpu .*there is no GPU\n$")
 
     def test_missing_tools_are_not_run(self):
-        missing = ["memcheck", "racecheck", "ncu", "pyg", "pyg_imdb", "pyg_acm", "pyg_dblp"]
+        missing = ["memcheck", "racecheck", "ncu", "pyg", *(f"pyg_{name}" for name in DATA_SETS)]
         self.assertEqual(
             self.check({"compute-sanitizer": None, "ncu": None, "python": "exit 1"}),
             (3, dict.fromkeys(missing, "NOT RUN")),
@@ -78,8 +85,13 @@ class GpuCheck(unittest.TestCase):
 
     def test_missing_data_is_not_run(self):
         self.assertEqual(
-            self.check(data_sets=["imdb", "dblp"]), (3, {"train_acm": "NOT RUN", "pyg_acm": "NOT RUN"})
+            self.check(data_sets=["imdb", "dblp", "amazon-video"]),
+            (3, dict.fromkeys(["train_acm", "repeat_acm", "pyg_acm"], "NOT RUN")),
         )
+
+    def test_weights_that_differ_between_runs_fail(self):
+        drifting = TRAIN + 'echo "$last" > "$last/model.safetensors"'
+        self.assertEqual(self.check({"train_linkpred": drifting}), (1, {"repeat_amazon-video": "FAILED"}))
 
     def test_forbidden_counters_are_not_run(self):
         self.assertEqual(
@@ -95,7 +107,8 @@ class GpuCheck(unittest.TestCase):
 
     def test_a_step_that_does_nothing_fails(self):
         idle = {"kernel_tests": 'echo "[  PASSED  ] 0 tests."', "ncu": "true", "train_nodeclf": "true"}
-        failed = ["tests", "train_imdb", "train_acm", "train_dblp", "memcheck", "racecheck", "ncu"]
+        failed = ["tests", "train_imdb", "train_acm", "train_dblp", "repeat_acm"]
+        failed += ["memcheck", "racecheck", "ncu"]
         self.assertEqual(self.check(idle), (1, dict.fromkeys(failed, "FAILED")))
 
     def test_a_hung_step_is_stopped(self):

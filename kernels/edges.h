@@ -47,8 +47,10 @@ struct Csr {
 
   MF_HOST_DEVICE Piece piece(int64_t index) const {
     const int64_t begin = index * piece_edges;
-    if (begin >= offsets[rows]) return {};
-    const int32_t row = row_of(begin);
+    return begin < offsets[rows] ? piece_of_row(row_of(begin), begin) : Piece{};
+  }
+
+  MF_HOST_DEVICE Piece piece_of_row(int32_t row, int64_t begin) const {
     if (!is_cut(row)) return {};
     const int64_t row_end = offsets[row + 1];
     return {row, {begin, begin + piece_edges < row_end ? begin + piece_edges : row_end}};

@@ -1,5 +1,7 @@
 #include "engine/graph/device_csr.h"
 
+#include <cmath>
+
 #include "kernels/transpose.h"
 
 namespace metafuse {
@@ -18,8 +20,10 @@ DeviceCsr::DeviceCsr(Backend& backend, int32_t columns, Buffer<int64_t> offsets,
     longest = std::max(longest, starts[row + 1] - starts[row]);
     if (starts[row + 1] == starts[row]) ++empty_rows_;
   }
-  if (const int32_t piece = piece_edges_for(backend, edge_count()); longest > piece)
-    view_.piece_edges = piece;
+  // A hub waits for one piece and then merges them all, which takes least time at about this length.
+  const auto hub_piece = static_cast<int32_t>(std::sqrt(2 * longest));
+  const int32_t piece = std::max(piece_edges_for(backend, edge_count()), hub_piece);
+  if (longest > piece) view_.piece_edges = piece;
 }
 
 DeviceCsr DeviceCsr::transposed(Backend& backend) const {

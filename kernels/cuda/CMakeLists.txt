@@ -5,7 +5,7 @@ unset(CMAKE_CXX_EXTENSIONS)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cu)
 add_library(metafuse_cuda MODULE ${sources})
-target_link_libraries(metafuse_cuda PRIVATE metafuse_operations CUDA::cublas CUDA::cusparse ${CMAKE_DL_LIBS})
+target_link_libraries(metafuse_cuda PRIVATE metafuse_operations CUDA::cublas ${CMAKE_DL_LIBS})
 # Line info lets Nsight show source lines, and costs no speed.
 target_compile_options(metafuse_cuda PRIVATE -std=c++20 -lineinfo -Xptxas=-warn-spills
                        $<$<BOOL:${METAFUSE_STRICT}>:-Xptxas=-Werror>

@@ -10,8 +10,8 @@
 namespace metafuse::gpu {
 namespace {
 
-/// A thread sweeps this many edges in a few microseconds, and a million edges still give 60,000 threads.
-constexpr int32_t kPieceEdges = 128;
+/// A thread sweeps this many edges in a few microseconds. A large graph's sweeps take longer pieces.
+constexpr int32_t kPieceEdges = 32;
 
 using Graph = Owned<cudaGraph_t, cudaGraphDestroy>;
 using ExecutableGraph = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
@@ -82,19 +82,18 @@ class CudaBackend final : public Backend {
   /// While it lasts, operations belong to a recording and use its scratch memory.
   class Inside {
    public:
-    Inside(CudaBackend& backend, Recording& recording) : backend_(backend), recording_(recording) { flip(); }
+    Inside(CudaBackend& backend, Recording& recording)
+        : backend_(backend), using_scratch_(backend.device_, recording.scratch) {
+      backend_.inside_recording_ = true;
+      backend_.device_.current_scratch().makes_plans = !recording.has_run;
+    }
     Inside(const Inside&) = delete;
     Inside& operator=(const Inside&) = delete;
-    ~Inside() { flip(); }
+    ~Inside() { backend_.inside_recording_ = false; }
 
    private:
-    void flip() {
-      backend_.inside_recording_ = !backend_.inside_recording_;
-      backend_.device_.swap_scratch(recording_.scratch);
-    }
-
     CudaBackend& backend_;
-    Recording& recording_;
+    UsingScratch using_scratch_;
   };
 
   Device& device() {

@@ -5,6 +5,8 @@
 // Terms is the operation's arguments, with:
 //   Total                     zero when value-initialised, with +=
 //   Total term(row, column)   called once for each, so it may also write
+//   load(row, column)         optional, for a term that writes: its result is term's third argument, and
+//                             several rows are loaded before the first is written
 //   finish(column, total)
 #pragma once
 
@@ -23,6 +25,7 @@ struct ColumnSums {
   int32_t columns = 0;
   /// Neighbouring threads take this many columns, a power of two, then the next row: choose what coalesces.
   int32_t tile_columns = 16;
+  int32_t rows_per_thread = 4;  ///< More where the blocks would be too many. One suits a long term.
 
   int32_t blocks_per_tile = 0;
   typename Terms::Total* block_totals = nullptr;
@@ -57,15 +60,39 @@ __device__ Total sum_over_block(Total total, int32_t tile_columns) {
 
 /// Whether all the other blocks that share the ticket have been here, in which case their writes are visible.
 __device__ inline bool arrives_last(uint32_t* ticket, int32_t blocks, bool& shared_answer) {
-  __threadfence();
   __syncthreads();
   if (threadIdx.x == 0) {
+    __threadfence();  // After the barrier it covers the whole block's writes.
     const auto last = static_cast<uint32_t>(blocks - 1);
     shared_answer = atomicInc(ticket, last) == last;  // Wraps to zero, ready for the next launch.
     __threadfence();
   }
   __syncthreads();
   return shared_answer;
+}
+
+template <class Terms>
+__device__ typename Terms::Total sum_over_rows(const ColumnSums<Terms>& sums, int64_t first_row, int64_t step,
+                                               int32_t column) {
+  typename Terms::Total total{};
+  if constexpr (requires { sums.terms.load(first_row, column); }) {
+    constexpr int32_t kGroupRows = 4;
+    for (int64_t row = first_row; row < sums.rows; row += kGroupRows * step) {
+      decltype(sums.terms.load(row, column)) loaded[kGroupRows];
+#pragma unroll
+      for (int32_t k = 0; k < kGroupRows; ++k) {
+        loaded[k] = sums.terms.load(row + k * step < sums.rows ? row + k * step : row, column);
+      }
+#pragma unroll
+      for (int32_t k = 0; k < kGroupRows; ++k) {
+        if (row + k * step < sums.rows) total += sums.terms.term(row + k * step, column, loaded[k]);
+      }
+    }
+  } else {
+#pragma unroll 4
+    for (int64_t row = first_row; row < sums.rows; row += step) total += sums.terms.term(row, column);
+  }
+  return total;
 }
 
 template <class Terms>
@@ -84,10 +111,7 @@ __global__ void __launch_bounds__(kBlockThreads, 2)
 
   Total total{};
   if (column < sums.columns) {
-#pragma unroll 4
-    for (int64_t row = share * height + y; row < sums.rows; row += int64_t{sums.blocks_per_tile} * height) {
-      total += sums.terms.term(row, column);
-    }
+    total = sum_over_rows(sums, share * height + y, int64_t{sums.blocks_per_tile} * height, column);
   }
   total = sum_over_block(total, width);
 
@@ -111,12 +135,11 @@ __global__ void __launch_bounds__(kBlockThreads, 2)
 template <class Terms>
 void run_column_sums(Device& device, std::vector<ColumnSums<Terms>> all_sums) {
   using Sums = ColumnSums<Terms>;
-  constexpr int64_t kRowsPerThread = 4;
   std::erase_if(all_sums, [](const Sums& sums) { return sums.columns == 0; });
   for (Sums& sums : all_sums) {
     sums.tile_columns =
         static_cast<int32_t>(std::min<uint32_t>(sums.tile_columns, std::bit_ceil<uint32_t>(sums.columns)));
-    const int64_t wanted = ceil_div(sums.rows, kRowsPerThread * kBlockThreads / sums.tile_columns);
+    const int64_t wanted = ceil_div(sums.rows, sums.rows_per_thread * kBlockThreads / sums.tile_columns);
     const int64_t blocks = std::max<int64_t>(1, std::min(wanted, kMostBlocksPerSum / sums.tiles()));
     sums.blocks_per_tile = static_cast<int32_t>(blocks);
     sums.block_totals = device.scratch<typename Terms::Total>(sums.tiles() * blocks * sums.tile_columns);

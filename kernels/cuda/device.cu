@@ -27,10 +27,6 @@ void check(cublasStatus_t status, std::source_location place) {
   if (status != CUBLAS_STATUS_SUCCESS) throw_failure("cuBLAS", cublasGetStatusString(status), place);
 }
 
-void check(cusparseStatus_t status, std::source_location place) {
-  if (status != CUSPARSE_STATUS_SUCCESS) throw_failure("cuSPARSE", cusparseGetErrorString(status), place);
-}
-
 void ReleaseTo::operator()(void* memory) const { device->release(memory, bytes); }
 
 Device::Device(int index) : index_(index) {
@@ -49,9 +45,6 @@ Device::Device(int index) : index_(index) {
   blas_ = create<decltype(blas_)>(cublasCreate);
   check(cublasSetStream(blas(), stream()));
   check(cublasSetWorkspace(blas(), blas_workspace_.get(), blas_workspace_bytes(properties)));
-
-  sparse_ = create<decltype(sparse_)>(cusparseCreate);
-  check(cusparseSetStream(sparse(), stream()));
 }
 
 Allocation Device::allocate(size_t bytes) {
@@ -86,14 +79,14 @@ size_t Device::free_bytes() const {
   size_t available = 0;
   size_t total = 0;
   check(cudaMemGetInfo(&available, &total));
-  for (const Allocation& held : scratch_) available += held ? held.get_deleter().bytes : 0;
+  for (const Allocation& held : scratch_.slots) available += held ? held.get_deleter().bytes : 0;
   return available;
 }
 
 void* Device::scratch_bytes(size_t bytes) {
   if (bytes == 0) return nullptr;
-  if (scratch_used_ == scratch_.size()) scratch_.emplace_back();
-  Allocation& slot = scratch_[scratch_used_++];
+  if (scratch_.used_slots == scratch_.slots.size()) scratch_.slots.emplace_back();
+  Allocation& slot = scratch_.slots[scratch_.used_slots++];
   if (!slot || slot.get_deleter().bytes < bytes) {
     slot.reset();
     slot = allocate(bytes);

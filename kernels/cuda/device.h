@@ -3,11 +3,12 @@
 
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
-#include <cusparse.h>
 
+#include <map>
 #include <memory>
 #include <source_location>
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <vector>
 
@@ -18,7 +19,6 @@ namespace metafuse::gpu {
 /// These throw std::runtime_error, with the place of the call, on any failure.
 void check(cudaError_t status, std::source_location place = std::source_location::current());
 void check(cublasStatus_t status, std::source_location place = std::source_location::current());
-void check(cusparseStatus_t status, std::source_location place = std::source_location::current());
 
 template <auto Destroy>
 struct DestroyWith {
@@ -47,9 +47,17 @@ struct ReleaseTo {
 };
 using Allocation = std::unique_ptr<void, ReleaseTo>;
 
-/// An operation's nth request for scratch memory gets the nth allocation, which only ever grows. So work
-/// that has run once can run again, or be captured, with no allocation and at the same addresses.
-using Scratch = std::vector<Allocation>;
+/// The working memory of one recording, or of all the work that is not recorded.
+struct Scratch {
+  /// An operation's nth request gets the nth slot, which only ever grows. So work that has run once can run
+  /// again, or be captured, with no allocation and at the same addresses.
+  std::vector<Allocation> slots;
+  size_t used_slots = 0;
+
+  using PlanKey = std::tuple<const void*, int32_t, int64_t>;  ///< A graph's offsets, rows and pieces.
+  std::map<PlanKey, Allocation> plans;                        ///< See piece_plan.h.
+  bool makes_plans = false;
+};
 
 class Device {
  public:
@@ -68,7 +76,6 @@ class Device {
   int32_t multiprocessors() const { return multiprocessors_; }
   cudaStream_t stream() const { return stream_.get(); }
   cublasHandle_t blas() const { return blas_.get(); }
-  cusparseHandle_t sparse() const { return sparse_.get(); }
   /// Counters with which the blocks of a launch find the last to finish. Each launch leaves them at zero.
   uint32_t* tickets() const { return static_cast<uint32_t*>(tickets_.get()); }
 
@@ -80,9 +87,9 @@ class Device {
   size_t free_bytes() const;
   size_t peak_bytes() const { return peak_bytes_; }
 
-  void begin_operation() { scratch_used_ = 0; }
-  void swap_scratch(Scratch& other) { scratch_.swap(other); }
-  void drop_scratch() { scratch_.clear(); }
+  void begin_operation() { scratch_.used_slots = 0; }
+  Scratch& current_scratch() { return scratch_; }
+  void drop_scratch() { scratch_.slots.clear(); }
 
   /// Uninitialised, and the caller's until the next operation begins.
   template <class T>
@@ -100,9 +107,22 @@ class Device {
   Owned<cudaStream_t, cudaStreamDestroy> stream_;
   Allocation blas_workspace_, tickets_;
   Scratch scratch_;
-  size_t scratch_used_ = 0;
   Owned<cublasHandle_t, cublasDestroy> blas_;
-  Owned<cusparseHandle_t, cusparseDestroy> sparse_;
+};
+
+/// While it lasts, operations take their working memory from `scratch`.
+class UsingScratch {
+ public:
+  UsingScratch(Device& device, Scratch& scratch) : device_(device), scratch_(scratch) { swap(); }
+  UsingScratch(const UsingScratch&) = delete;
+  UsingScratch& operator=(const UsingScratch&) = delete;
+  ~UsingScratch() { swap(); }
+
+ private:
+  void swap() { std::swap(device_.current_scratch(), scratch_); }
+
+  Device& device_;
+  Scratch& scratch_;
 };
 
 }  // namespace metafuse::gpu

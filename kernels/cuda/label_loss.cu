@@ -18,7 +18,8 @@ struct LossTerms {
 }  // namespace
 
 void run(Device& device, const LabelLoss& op) {
-  run_column_sums<LossTerms>(device, {{.terms = {op}, .rows = op.logits.rows, .columns = 1}});
+  run_column_sums<LossTerms>(device,
+                             {{.terms = {op}, .rows = op.logits.rows, .columns = 1, .rows_per_thread = 1}});
 }
 
 }  // namespace metafuse::gpu

@@ -15,14 +15,17 @@ struct ScoreTerms {
   ScoreViews op;
   int64_t nodes = 0, quads_per_view = 0;
 
-  __device__ float term(int64_t index, int32_t view) const {
+  __device__ Quad& stored(int64_t index, int32_t view) const {
+    return quads(op.hidden.data)[view * quads_per_view + index];
+  }
+  __device__ Quad load(int64_t index, int32_t view) const { return stored(index, view); }
+
+  __device__ float term(int64_t index, int32_t view, Quad hidden) const {
     const int64_t quad = index % (op.hidden.stride() / kQuad);
-    Quad& stored = quads(op.hidden.data)[view * quads_per_view + index];
-    Quad hidden = stored;
     const Quad bias = quads(op.bias.data)[quad];
     const Quad query = quads(op.query.data)[quad];
     for (int32_t k = 0; k < kQuad; ++k) hidden[k] = tanh_of(hidden[k] + bias[k]);
-    if (op.training) stored = hidden;
+    if (op.training) stored(index, view) = hidden;
     return hidden.dot(query);
   }
 
@@ -77,10 +80,18 @@ struct HiddenGradientTerms {
 
   ScoreViewsBackward op;
 
-  __device__ QuadPair term(int64_t row, int32_t quad) const {
-    const int64_t nodes = op.d_out.rows;
-    const float d_score = op.d_scores[row / nodes] / static_cast<float>(nodes);
-    const Quad hidden = quads(op.hidden.row(row))[quad];
+  struct Loaded {
+    Quad hidden;
+    float d_view_score;
+  };
+
+  __device__ Loaded load(int64_t row, int32_t quad) const {
+    return {quads(op.hidden.row(row))[quad], op.d_scores[row / op.d_out.rows]};
+  }
+
+  __device__ QuadPair term(int64_t row, int32_t quad, const Loaded& loaded) const {
+    const float d_score = loaded.d_view_score / static_cast<float>(op.d_out.rows);
+    const Quad& hidden = loaded.hidden;
     const Quad query = quads(op.query.data)[quad];
     Quad d_input{};
     for (int32_t k = 0; k < kQuad; ++k) d_input[k] = d_score * query[k] * tanh_slope(hidden[k]);

@@ -12,7 +12,4 @@ MF_OPERATIONS(MF_DECLARE)
 
 int64_t attention_state_size(const AttentionSubgraph& subgraph, int32_t heads);
 
-/// Gives `out` the value to which a library then adds its product: the bias if any, assigned or added.
-void write_bias(Device& device, Matrix<const float> bias, Matrix<float> out, Write write);
-
 }  // namespace metafuse::gpu

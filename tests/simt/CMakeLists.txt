@@ -1,7 +1,7 @@
 find_package(Boost REQUIRED COMPONENTS context)
 
 # The emulator is not instrumented, for speed: its stand-ins check every range themselves.
-add_library(simt_emulator OBJECT cub.cpp cublas.cpp cusparse.cpp device_memory.cpp runtime.cpp threads.cpp)
+add_library(simt_emulator OBJECT cub.cpp cublas.cpp device_memory.cpp runtime.cpp threads.cpp)
 target_include_directories(simt_emulator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(simt_emulator PUBLIC metafuse_operations Boost::context ${CMAKE_DL_LIBS})
 

@@ -1,6 +1,7 @@
 // What only the CUDA back end does: graphs, their scratch memory, and refusals.
 #include <stdexcept>
 
+#include "kernels/aggregate.h"
 #include "kernels/buffer.h"
 #include "kernels/devices.h"
 #include "kernels/matmul.h"
@@ -41,6 +42,25 @@ TEST_P(CudaBackendTest, ARecordingInsideAnotherJoinsItsGraph) {
   });
   for (int round = 0; round < 3; ++round) outer();
   EXPECT_EQ(download(backend(), values.view()), (std::vector<int64_t>{0, 0, 0, 0, 0, 0, 1, 6}));
+}
+
+TEST_P(CudaBackendTest, APlanOfPiecesStaysRightWhenTheEdgesChange) {
+  const Buffer<int64_t> offsets(backend(), 4);
+  const Buffer<int32_t> neighbours(backend(), std::vector<int32_t>{2, 2, 2, 2, 1, 1, 1, 0, 0, 0});
+  const MatrixBuffer<> x(backend(), 3, 1);
+  const MatrixBuffer<> sums(backend(), 3, 1);
+  upload(backend(), x.view(), std::vector<float>{1, 10, 100});
+  const Csr edges{3, 3, offsets.data(), neighbours, 2};
+  const auto aggregate =
+      backend().record([&] { backend().run(Aggregate{.edges = edges, .x = x, .out = sums}); });
+  const auto sums_with = [&](const std::vector<int64_t>& starts) {
+    backend().upload(offsets.data(), starts.data(), starts.size() * sizeof(int64_t));
+    aggregate();
+    return download(backend(), sums.view());
+  };
+  EXPECT_EQ(sums_with({0, 1, 7, 8}), (std::vector<float>{100, 330, 1}));
+  EXPECT_EQ(sums_with({0, 5, 5, 10}), (std::vector<float>{410, 0, 23}));
+  EXPECT_EQ(sums_with({0, 3, 4, 4}), (std::vector<float>{300, 100, 0}));
 }
 
 TEST_P(CudaBackendTest, WorkThatWaitsOrAllocatesCannotBeCaptured) {

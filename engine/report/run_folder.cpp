@@ -22,7 +22,7 @@ namespace fs = std::filesystem;
 /// The files in `folder` that a run wrote, relative to it, with metrics.json first.
 std::vector<fs::path> run_files_in(const fs::path& folder) {
   std::vector<fs::path> files;
-  for (const char* name : {kMetricsFile, kHistoryFile, kModelFile, kPredictionsFile}) {
+  for (const char* name : {kMetricsFile, kHistoryFile, kModelFile, kPredictionsFile, kReportFile}) {
     if (fs::exists(fs::symlink_status(folder / name))) files.emplace_back(name);
   }
   if (!fs::exists(folder / kEmbeddingsFolder)) return files;

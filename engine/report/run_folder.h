@@ -10,6 +10,7 @@ inline constexpr const char* kMetricsFile = "metrics.json";
 inline constexpr const char* kHistoryFile = "history.csv";
 inline constexpr const char* kModelFile = "model.safetensors";
 inline constexpr const char* kPredictionsFile = "predictions.csv";
+inline constexpr const char* kReportFile = "report.html";
 inline constexpr const char* kEmbeddingsFolder = "embeddings";
 inline constexpr const char* kEmbeddingsEnding = ".npy";
 inline constexpr const char* kIdsEnding = ".ids.txt";

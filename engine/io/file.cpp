@@ -11,15 +11,30 @@
 #include <locale>
 #include <system_error>
 
+#include "engine/byte_size.h"
 #include "engine/error.h"
+#include "engine/io/gzip.h"
 
 namespace metafuse {
+
+std::size_t host_memory() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
+
+void check_fits_memory(double bytes, const std::string& place) {
+  const auto memory = static_cast<double>(host_memory());
+  if (bytes <= memory) return;
+  throw InputError(
+      "{}: this would take {} of memory and the machine has {}; check the file, or use less of it", place,
+      byte_size(bytes), byte_size(memory));
+}
 
 std::string read_bytes(const std::string& path) {
   std::error_code failure;
   const std::uintmax_t size = std::filesystem::file_size(path, failure);
   std::string bytes;
-  if (!failure) bytes.reserve(size);
+  if (!failure) {
+    check_fits_memory(static_cast<double>(size), path);
+    bytes.reserve(size);
+  }
 
   std::ifstream file(path, std::ios::binary);
   std::array<char, 65536> block{};
@@ -34,7 +49,7 @@ std::string read_bytes(const std::string& path) {
 
 std::string read_text(const std::string& path) {
   std::string text = read_bytes(path);
-  if (text.starts_with("\x1f\x8b")) throw InputError("{}: this is a gzip file; unpack it with gunzip", path);
+  if (is_gzip(text)) text = gunzip(text, path);
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
 
   const auto& utf8 = std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());

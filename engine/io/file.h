@@ -9,10 +9,17 @@
 
 namespace metafuse {
 
+/// The machine's physical memory in bytes.
+std::size_t host_memory();
+
+/// Throws InputError if what `place` holds, or claims to, would take more than that.
+void check_fits_memory(double bytes, const std::string& place);
+
 /// A whole file. Throws InputError if it cannot be read.
 std::string read_bytes(const std::string& path);
 
-/// A whole text file without its byte-order mark. Throws InputError, with the line, unless it is UTF-8.
+/// A whole text file, unpacked if it is gzipped, without its byte-order mark.
+/// Throws InputError, with the line, unless it is UTF-8.
 std::string read_text(const std::string& path);
 
 /// Writes a whole file and waits until it is on the disk, so that it can safely be renamed over another.

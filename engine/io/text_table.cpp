@@ -11,23 +11,10 @@
 namespace metafuse {
 namespace {
 
-constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
 constexpr std::array<std::string_view, 7> kSpreadsheetErrors{"#N/A",   "#REF!", "#DIV/0!", "#VALUE!",
                                                              "#NAME?", "#NUM!", "#NULL!"};
 
 bool is_blank(char c) { return c == ' ' || c == '\t'; }
-
-std::string_view without_leading_spaces(std::string_view text) {
-  while (text.starts_with(' ') || text.starts_with(kNoBreakSpace)) text.remove_prefix(text[0] == ' ' ? 1 : 2);
-  return text;
-}
-
-std::string_view without_trailing_blanks(std::string_view text) {
-  while (!text.empty() && (is_blank(text.back()) || text.ends_with(kNoBreakSpace))) {
-    text.remove_suffix(is_blank(text.back()) ? 1 : 2);
-  }
-  return text;
-}
 
 /// Within a line a comment's # stands alone, so that "C#" and "Team #1" stay labels.
 bool starts_comment(std::string_view line, std::size_t at) {
@@ -49,7 +36,8 @@ char find_separator(std::string_view& line) {
     semicolon = semicolon || line[end] == ';';
     comma = comma || line[end] == ',';
   }
-  line = without_trailing_blanks(line.substr(0, end));
+  const std::string_view content = trimmed(line.substr(0, end));
+  line = line.substr(0, content.empty() ? 0 : content.end() - line.begin());
   if (first_tab < line.size()) return '\t';
   if (semicolon) return ';';
   if (comma) return ',';
@@ -68,7 +56,8 @@ bool TextTable::next_row() {
   cells_.clear();
   while (cells_.empty()) {
     if (position_ == text_.size()) return false;
-    split(next_line());
+    ++line_;
+    split(take_line(text_, position_));
   }
   if (++rows_ == 1) {
     width_ = cells_.size();
@@ -104,56 +93,23 @@ void TextTable::refuse_cell(std::size_t column, std::string_view expected) const
                    remedy);
 }
 
-std::string_view TextTable::next_line() {
-  const std::size_t first = position_;
-  while (position_ < text_.size() && text_[position_] != '\n' && text_[position_] != '\r') ++position_;
-  const std::string_view line(text_.data() + first, position_ - first);
-  if (position_ < text_.size() && text_[position_] == '\r') ++position_;
-  if (position_ < text_.size() && text_[position_] == '\n') ++position_;
-  ++line_;
-  return line;
-}
-
 void TextTable::split(std::string_view line) {
-  line = without_leading_spaces(line);
+  line.remove_prefix(std::min(line.find_first_not_of(' '), line.size()));
   // These start like a comment, but skipping one would drop a row.
-  for (const std::string_view error : kSpreadsheetErrors) {
-    if (line.starts_with(error))
-      throw InputError("{}: {} is a spreadsheet's error; put a value in its place", place(), error);
+  if (line.starts_with('#')) {
+    for (const std::string_view error : kSpreadsheetErrors) {
+      if (line.starts_with(error))
+        throw InputError("{}: {} is a spreadsheet's error; put a value in its place", place(), error);
+    }
   }
   const char separator = find_separator(line);
-  // A quoted empty cell is a value; separators at the end of a row are only a spreadsheet's padding.
-  std::size_t filled = 0;
-  while (!line.empty()) {
-    const bool quoted = line[0] == '"';
-    if (quoted) cells_.push_back(take_quoted(line));
-    const std::size_t end = std::min(line.find(separator), line.size());
-    const std::string_view bare = without_trailing_blanks(line.substr(0, end));
-    if (!quoted) cells_.push_back(bare);
-    if (quoted && !bare.empty()) {
-      throw InputError("{}: {} follows a closing quote; put the whole cell in the quotes", place(),
-                       shown(bare));
-    }
-    if (quoted || !bare.empty()) filled = cells_.size();
-    line = without_leading_spaces(line.substr(std::min(end + 1, line.size())));
-  }
-  cells_.resize(filled);
-}
-
-/// Removes the quoted cell from the start of `rest`, and undoubles its quotes in place.
-std::string_view TextTable::take_quoted(std::string_view& rest) {
-  char* const cell = text_.data() + (rest.data() - text_.data());
-  std::size_t length = 0;
-  for (std::size_t at = 1; at < rest.size(); ++at) {
-    if (rest.substr(at).starts_with("\"\"")) {
-      ++at;
-    } else if (rest[at] == '"') {
-      rest.remove_prefix(at + 1);
-      return without_trailing_blanks(without_leading_spaces({cell, length}));
-    }
-    cell[length++] = rest[at];
-  }
-  throw InputError("{}: a quote is not closed; close it on the same line", place());
+  const CellSplitter::Outcome outcome = splitter_.split(line, separator);
+  if (outcome == CellSplitter::Outcome::open_quote)
+    throw InputError("{}: a quote is not closed; close it on the same line", place());
+  if (outcome == CellSplitter::Outcome::text_after_quote)
+    throw InputError("{}: text follows a closing quote; put the whole cell in the quotes", place());
+  cells_ = splitter_.cells();
+  cells_.resize(splitter_.filled());
 }
 
 }  // namespace metafuse

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/io/cell_splitter.h"
+
 namespace metafuse {
 
 /// The rows of a text table that has no header. Cells are parted by tabs, else semicolons, else commas, else
@@ -16,7 +18,7 @@ class TextTable {
   /// Moves to the next row; false at the end. Throws InputError if it is not as wide as the first.
   bool next_row();
 
-  /// The current row, without quotes, surrounding spaces or empty cells at its end.
+  /// The current row, without quotes, surrounding spaces or empty cells at its end. Valid until next_row().
   const std::vector<std::string_view>& cells() const { return cells_; }
 
   std::int64_t rows_read() const { return rows_; }
@@ -35,11 +37,10 @@ class TextTable {
   [[noreturn]] void refuse_cell(std::size_t column, std::string_view expected) const;
 
  private:
-  std::string_view next_line();
   void split(std::string_view line);
-  std::string_view take_quoted(std::string_view& rest);
 
   std::string path_, text_;
+  CellSplitter splitter_;
   std::vector<std::string_view> cells_;
   std::size_t position_ = 0, width_ = 0;
   std::int64_t line_ = 0, rows_ = 0, first_line_ = 0, first_gap_ = 0;

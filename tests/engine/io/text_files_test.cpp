@@ -46,7 +46,7 @@ TEST(TextFiles, BadEdgesNameThePlaceAndTheCause) {
            {"0,\"1\"2\n", {"e.txt:1", "closing quote"}},
            {"0 1\n# caf\xE9\n", {"e.txt:2", "UTF-8"}},
            {std::string("0\0 \0001\0", 6), {"e.txt:1", "UTF-8"}},
-           {"\x1f\x8b\x08", {"gunzip"}},
+           {"\x1f\x8b\x08", {"gzip", "truncated"}},
        }) {
     EXPECT_TRUE(refuses([&] { edges_from_text(bad.input); }, bad.message)) << bad.input;
   }

@@ -1,0 +1,130 @@
+#include "engine/io/csv_table.h"
+
+#include <algorithm>
+
+#include "engine/error.h"
+#include "engine/io/file.h"
+#include "engine/io/messages.h"
+
+namespace metafuse {
+namespace {
+
+constexpr std::int64_t kLastHeaderLine = 100;
+
+/// numpy.savetxt starts its header with "# ".
+std::string loose_column_name(std::string_view name) {
+  std::string loose;
+  for (const char letter : lower_case(name.starts_with("# ") ? name.substr(2) : name)) {
+    const bool gap = letter == ' ' || letter == '_' || letter == '-';
+    if (!gap || !loose.ends_with(' ')) loose += gap ? ' ' : letter;
+  }
+  return loose;
+}
+
+}  // namespace
+
+CsvTable::CsvTable(const std::string& path, const std::vector<std::string>& needed)
+    : path_(path), text_(read_text(path)) {
+  find_header(needed);
+  for (const std::string& name : needed) column(name);
+}
+
+/// Without a line that names every column, takes the one that names most, for the message.
+void CsvTable::find_header(const std::vector<std::string>& needed) {
+  std::vector<std::string> wanted(needed.size());
+  std::ranges::transform(needed, wanted.begin(), loose_column_name);
+  std::ptrdiff_t most_named = -1;
+  std::size_t position = 0;
+  for (std::int64_t line = 1; line <= kLastHeaderLine && position < text_.size(); ++line) {
+    const std::string_view text = take_line(text_, position);
+    for (const char separator : {',', '\t', ';', '|'}) {
+      if (row_.split(text, separator) != CellSplitter::Outcome::complete) continue;
+      std::vector<std::string> cells(row_.cells().begin(), row_.cells().end());
+      while (!cells.empty() && cells.back().empty()) cells.pop_back();
+      std::vector<std::string> names(cells.size());
+      std::ranges::transform(cells, names.begin(), loose_column_name);
+      const auto named = std::ranges::count_if(
+          wanted, [&](const std::string& name) { return std::ranges::count(names, name) > 0; });
+      if (cells.empty() || std::pair(named, cells.size()) <= std::pair(most_named, header_.size())) continue;
+      most_named = named;
+      header_ = std::move(cells);
+      separator_ = separator;
+      position_ = position;
+      header_line_ = line_ = lines_read_ = line;
+    }
+    if (most_named == std::ssize(needed)) return;
+  }
+  if (header_.empty()) {
+    throw InputError("{}: there is no header in the first {} lines; start the table with its columns' names",
+                     path_, kLastHeaderLine);
+  }
+}
+
+std::optional<std::size_t> CsvTable::find_column(std::string_view name) const {
+  const std::string loose = loose_column_name(name);
+  for (const bool exact : {true, false}) {
+    std::optional<std::size_t> found;
+    for (std::size_t index = 0; index < header_.size(); ++index) {
+      if (exact ? header_[index] != name : loose_column_name(header_[index]) != loose) continue;
+      if (found) {
+        throw InputError("{}:{}: columns {} and {} are both called {}; rename one", path_, header_line_,
+                         *found + 1, index + 1, shown(name));
+      }
+      found = index;
+    }
+    if (found) return found;
+  }
+  return std::nullopt;
+}
+
+std::size_t CsvTable::column(std::string_view name) const {
+  if (const std::optional<std::size_t> found = find_column(name)) return *found;
+  throw InputError("{}:{}: the header has no column {}; {}", path_, header_line_, shown(name),
+                   suggestion(name, header_));
+}
+
+void CsvTable::read_row() {
+  line_ = ++lines_read_;
+  CellSplitter::Outcome outcome = row_.split(take_line(text_, position_), separator_);
+  for (; outcome == CellSplitter::Outcome::open_quote && position_ < text_.size(); ++lines_read_)
+    outcome = row_.continue_with(take_line(text_, position_));
+  if (outcome == CellSplitter::Outcome::open_quote)
+    throw InputError("{}: a quote is not closed; close it, and check that the file is complete", place());
+  if (outcome == CellSplitter::Outcome::text_after_quote) {
+    throw InputError(
+        "{}: text follows a closing quote{}; put the whole cell in quotes, and double each quote within it",
+        place(), lines_read_ > line_ ? fmt::format(" on line {}", lines_read_) : "");
+  }
+}
+
+bool CsvTable::next_row() {
+  const std::vector<std::string_view>& cells = row_.cells();
+  std::size_t filled = 0;
+  while (filled == 0) {
+    if (position_ == text_.size()) return false;
+    read_row();
+    for (filled = cells.size(); filled > 0 && cells[filled - 1].empty();) --filled;
+  }
+  if (filled > header_.size() || cells.size() < header_.size()) {
+    throw InputError("{}: this row has {} cell(s) but the header on line {} has {}; {}", place(),
+                     cells.size(), header_line_, header_.size(),
+                     filled > header_.size()
+                         ? "name every column, and put quotes round a cell that holds the separator"
+                         : "give every row all its separators, delete any footer or comment, and check that "
+                           "the file is complete");
+  }
+  if (header_.size() > 1 && std::equal(header_.begin() + 1, header_.end(), cells.begin() + 1) &&
+      cells[0].ends_with(header_[0])) {  // A second file may bring its byte-order mark.
+    throw InputError("{}: the header comes again, as if two files were joined; delete this line", place());
+  }
+  return true;
+}
+
+std::string CsvTable::place() const { return fmt::format("{}:{}", path_, line_); }
+
+void CsvTable::refuse_cell(std::size_t column, std::string_view expected, std::string_view remedy) const {
+  throw InputError("{}: column {} holds {}, which is not {}; {}", place(), shown(header_[column]),
+                   shown((*this)[column]), expected, remedy);
+}
+
+}  // namespace metafuse

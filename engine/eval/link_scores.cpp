@@ -68,6 +68,19 @@ double average_precision(std::span<const float> positives, std::span<const float
   return sum / static_cast<double>(positives.size());
 }
 
+std::vector<std::pair<double, double>> roc_curve(std::span<const float> positives,
+                                                 std::span<const float> negatives) {
+  std::vector<std::pair<double, double>> corners(1);
+  ScoreLevel so_far;
+  for (const ScoreLevel& level : score_levels(positives, negatives)) {
+    so_far.positives += level.positives;
+    so_far.negatives += level.negatives;
+    corners.emplace_back(so_far.negatives / static_cast<double>(negatives.size()),
+                         so_far.positives / static_cast<double>(positives.size()));
+  }
+  return corners;
+}
+
 std::vector<float> PairScorer::operator()(const Pairs& pairs) const {
   const int64_t width = from.columns;
   std::vector<float> scores(pairs.size());

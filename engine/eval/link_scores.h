@@ -13,6 +13,10 @@ namespace metafuse {
 double area_under_roc(std::span<const float> positives, std::span<const float> negatives);
 double average_precision(std::span<const float> positives, std::span<const float> negatives);
 
+/// The curve's corners from (0, 0) to (1, 1), as the shares of negatives and of positives that pass a score.
+std::vector<std::pair<double, double>> roc_curve(std::span<const float> positives,
+                                                 std::span<const float> negatives);
+
 /// A pair's score is the dot product of its two rows. A node past the last row is unseen, and counts as
 /// zeros.
 struct PairScorer {

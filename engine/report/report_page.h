@@ -2,30 +2,17 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "engine/report/embedding_scatter.h"
 #include "engine/report/run_files.h"
 
 namespace metafuse {
 
-/// Some rows of an embedding, seen along their first two principal components.
-struct EmbeddingScatter {
-  std::string name;  ///< Of what the rows stand for, such as a node type.
-  std::int32_t rows = 0;
-  std::vector<float> x, y;
-  std::vector<std::int32_t> classes;  ///< Each point's, negative if unknown; or empty.
-  double explained = 0;               ///< The share of the sample's variance that the two components hold.
-};
-
-/// Projects a seeded sample of the rows. `classes` is empty, or indexes ReportPage::class_names for each row.
-EmbeddingScatter scatter_of(std::string name, const DenseMatrix& embeddings,
-                            std::span<const std::int32_t> classes, std::uint64_t seed);
-
 /// What the page shows. A section whose members are empty is left out. However much these hold, the page
-/// samples or groups it, and stays under half a megabyte.
+/// samples or groups it, and stays under a megabyte.
 struct ReportPage {
   std::string title;
   std::vector<std::string> protocol;  ///< Lines that say what was trained and how it was scored.

@@ -32,6 +32,11 @@ Summary summarise(std::span<const Scores> runs) {
   return summary;
 }
 
+int decimal_places(std::string_view name) {
+  if (name == "epochs" || name == "best_epoch" || name.ends_with("_mb")) return 1;
+  return name.ends_with("_ms") ? 2 : 4;
+}
+
 std::string score_table(std::span<const Scores> runs) {
   const Summary summary = summarise(runs);
   std::size_t width = 0;
@@ -39,9 +44,7 @@ std::string score_table(std::span<const Scores> runs) {
   std::string table;
   for (std::size_t row = 0; row < summary.mean.size(); ++row) {
     const auto& [name, mean] = summary.mean[row];
-    // Counts, milliseconds and megabytes need fewer places than scores; the points stay in one column.
-    int places = name.ends_with("_ms") ? 2 : 4;
-    if (name == "epochs" || name == "best_epoch" || name.ends_with("_mb")) places = 1;
+    const int places = decimal_places(name);  // The points stay in one column.
     table += fmt::format("{:<{}} {:>{}.{}f}", name, width, mean, 7 + places, places);
     if (runs.size() > 1)
       table += fmt::format("{:{}} ± {:.{}f}", "", 4 - places, summary.deviation[row].second, places);

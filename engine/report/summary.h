@@ -15,6 +15,9 @@ struct Summary {
 
 Summary summarise(std::span<const Scores> runs);
 
+/// Counts, milliseconds and megabytes need fewer places than scores.
+int decimal_places(std::string_view name);
+
 /// One line per score: its mean and, for several runs, ± its deviation.
 std::string score_table(std::span<const Scores> runs);
 

@@ -1,6 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 find_package(yaml-cpp REQUIRED)
 pkg_check_modules(MINIZIP REQUIRED IMPORTED_TARGET minizip)
+pkg_check_modules(SERD REQUIRED IMPORTED_TARGET serd-0)
 find_package(ZLIB REQUIRED)
 find_library(LIBCSV_LIBRARY csv REQUIRED)
 find_path(LIBLINEAR_INCLUDE_DIR linear.h REQUIRED)
@@ -22,4 +23,5 @@ add_library(metafuse_engine STATIC ${sources})
 target_include_directories(metafuse_engine PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(metafuse_engine SYSTEM PRIVATE ${LIBLINEAR_INCLUDE_DIR})
 target_link_libraries(metafuse_engine PUBLIC metafuse_kernels fmt::fmt nlohmann_json::nlohmann_json
-                      PRIVATE yaml-cpp PkgConfig::MINIZIP ZLIB::ZLIB ${LIBCSV_LIBRARY} ${LIBLINEAR_LIBRARY})
+                      PRIVATE yaml-cpp PkgConfig::MINIZIP PkgConfig::SERD ZLIB::ZLIB ${LIBCSV_LIBRARY}
+                              ${LIBLINEAR_LIBRARY})

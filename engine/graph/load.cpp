@@ -1,9 +1,9 @@
 #include "engine/graph/load.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "engine/error.h"
+#include "engine/formats/formats.h"
 #include "engine/graph/demo.h"
 #include "engine/graph/load_labels.h"
 #include "engine/io/datasets.h"
@@ -116,14 +116,8 @@ class GraphLoader {
 
 Graph load_graph(const std::string& name_or_path, const FeatureEncodings& /*encodings*/) {
   if (name_or_path == "demo") return demo_graph();
-  const Manifest manifest = find_manifest(name_or_path);
-  for (const Manifest::Download& file : manifest.downloads) {
-    const std::filesystem::path path = std::filesystem::path(manifest.folder) / file.name;
-    if (std::error_code unknown; !std::filesystem::exists(path, unknown) && !unknown) {
-      throw InputError("{}: the file is missing; fetch it with `get_dataset {}`", path.string(),
-                       name_or_path);
-    }
-  }
+  const Manifest manifest = find_fetched_manifest(name_or_path);
+  if (!manifest.format.name.empty()) return read_format(manifest);
   return GraphLoader(manifest).load();
 }
 

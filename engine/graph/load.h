@@ -10,7 +10,7 @@ namespace metafuse {
 /// NodeType::feature_encoding by the type's name. A saved model's take the place of new ones.
 using FeatureEncodings = std::map<std::string, std::string>;
 
-/// Reads `demo`, a public set, a manifest or a folder that holds graph.yaml. Notes go to standard error.
+/// Reads `demo` or whatever find_manifest finds. Notes go to standard error.
 Graph load_graph(const std::string& name_or_path, const FeatureEncodings& encodings = {});
 
 }  // namespace metafuse

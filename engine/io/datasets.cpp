@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "engine/error.h"
+#include "engine/formats/formats.h"
 #include "engine/io/file.h"
 #include "engine/io/messages.h"
 
@@ -52,16 +53,32 @@ Manifest find_manifest(const std::string& name_or_path) {
     throw InputError("{} is neither a file, a folder nor a data set's name; {}", name_or_path,
                      suggestion(name_or_path, names));
   }
+  if (!std::filesystem::exists(path / "graph.yaml", unknown)) {
+    if (std::optional<Manifest> known = recognise_format(name_or_path)) return std::move(*known);
+  }
   if (std::filesystem::is_directory(path, unknown)) {
     path /= "graph.yaml";
     if (!std::filesystem::exists(path, unknown) && !unknown) {
       throw InputError(
-          "{}: there is no graph.yaml in this folder; write one that names its files, or give a manifest's "
+          "{}: there is no graph.yaml in this folder, and its files are in no known format; write one that "
+          "names its files, or give a manifest's "
           "path",
           name_or_path);
     }
   }
   return parse_manifest(read_text(path.string()), path.string(), path.parent_path().string());
+}
+
+Manifest find_fetched_manifest(const std::string& name_or_path) {
+  Manifest manifest = find_manifest(name_or_path);
+  for (const Manifest::Download& file : manifest.downloads) {
+    const std::filesystem::path path = std::filesystem::path(manifest.folder) / file.name;
+    if (std::error_code unknown; !std::filesystem::exists(path, unknown) && !unknown) {
+      throw InputError("{}: the file is missing; fetch it with `get_dataset {}`", path.string(),
+                       name_or_path);
+    }
+  }
+  return manifest;
 }
 
 }  // namespace metafuse

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "engine/error.h"
+#include "engine/formats/formats.h"
 #include "engine/io/messages.h"
 #include "engine/io/numbers.h"
 
@@ -18,6 +19,7 @@ class ManifestParser {
       : manifest_{.origin = origin, .folder = folder} {}
 
   Manifest parse(const YAML::Node& root) {
+    if (root.IsMap() && (root["format"] || root["rdf"] || root["triples"])) return parse_known_format(root);
     check_keys(root, "a manifest", {"name", "folder", "nodes", "edges", "metapaths", "link", "download"});
     if (root["folder"]) manifest_.folder = std::filesystem::path(path(root, "folder")).lexically_normal();
     manifest_.name = root["name"] ? text(root, "name") : manifest_.origin;
@@ -168,6 +170,70 @@ class ManifestParser {
         refuse(entry["count"], "`count` must be a whole number from 1 to 2147483647");
       nodes.count = static_cast<std::int32_t>(count);
     }
+  }
+
+  Manifest parse_known_format(const YAML::Node& root) {
+    FormatFiles& format = manifest_.format;
+    format.name = root["rdf"] ? "rdf" : root["triples"] ? "triples" : lower_case(text(root, "format"));
+    if (std::ranges::count(format_names(), format.name) == 0)
+      refuse(root["format"], fmt::format("{} is not a format; {}", shown(format.name),
+                                         suggestion(format.name, format_names())));
+    std::vector<std::string> keys{"name", "folder", "format", "download"};
+    if (format.name == "rdf" || format.name == "triples") keys.push_back(format.name);
+    if (format.name == "ogb") keys.emplace_back("split");
+    if (format.name == "tu") keys.emplace_back("targets");
+    if (format.name != "tu") keys.insert(keys.end(), {"drop", "metapaths", "link"});
+    check_keys(root, fmt::format("a manifest of the format {}", format.name), keys);
+
+    const auto word = [&](const YAML::Node& map, const char* key) { return map[key] ? text(map, key) : ""; };
+    const auto file = [&](const YAML::Node& map, const char* key) { return map[key] ? path(map, key) : ""; };
+    const auto words = [&](const YAML::Node& map, const char* key) {
+      if (map[key] && map[key].IsScalar()) return std::vector{text(map, key)};
+      std::vector<std::string> entries;
+      for (const YAML::Node& entry : list(map, key)) {
+        if (!entry.IsScalar())
+          refuse(entry, fmt::format("`{}` is a list of names; put this one in quotes", key));
+        entries.push_back(entry.Scalar());
+      }
+      return entries;
+    };
+    if (root["folder"]) manifest_.folder = std::filesystem::path(path(root, "folder")).lexically_normal();
+    manifest_.name = root["name"] ? text(root, "name") : manifest_.origin;
+    manifest_.metapaths = words(root, "metapaths");
+    manifest_.link = word(root, "link");
+    if (root["download"]) add_downloads(root["download"]);
+    format.drop = words(root, "drop");
+    format.split = word(root, "split");
+    format.targets = word(root, "targets");
+    if (root["targets"] && format.targets != "labels" && format.targets != "attributes")
+      refuse(root["targets"], "`targets` picks one of the graphs' two files; write labels or attributes");
+    if (const YAML::Node block = root["triples"]) {
+      check_keys(block, "`triples`", {"train", "validation", "test", "entities", "relations"});
+      format.triples = {path(block, "train"), file(block, "validation"), file(block, "test"),
+                        file(block, "entities"), file(block, "relations")};
+    }
+    if (const YAML::Node block = root["rdf"]) {
+      check_keys(block, "`rdf`",
+                 {"files", "labels", "train", "validation", "test", "id", "label", "split", "numbers"});
+      format.rdf = {{},
+                    file(block, "labels"),
+                    file(block, "train"),
+                    file(block, "validation"),
+                    file(block, "test"),
+                    word(block, "id"),
+                    word(block, "label"),
+                    word(block, "split")};
+      for (const std::string& name : words(block, "files"))
+        format.rdf.graphs.push_back(std::filesystem::path(manifest_.folder) / name);
+      if (format.rdf.graphs.empty()) refuse(block, "`files` is missing; list the .nt or .ttl files");
+      if (block["train"] && (block["labels"] || block["split"]))
+        refuse(block,
+               "give either one table as `labels`, with its `split` column, or one for each of `train` and "
+               "`test`");
+      if (block["numbers"] && !YAML::convert<bool>::decode(block["numbers"], format.rdf.numbers))
+        refuse(block, "`numbers` is a switch; write true or false");
+    }
+    return manifest_;
   }
 
   void add_downloads(const YAML::Node& block) {

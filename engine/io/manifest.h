@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/io/format_files.h"
 #include "engine/io/split_files.h"
 
 namespace metafuse {
@@ -35,6 +36,7 @@ struct Manifest {
   std::string link;    ///< The name of the relation to predict, or empty.
   std::string credit;  ///< Who published the downloads.
   std::vector<Download> downloads;
+  FormatFiles format;  ///< In place of `nodes` and `edges`.
 };
 
 /// Throws InputError with the line, for bad YAML and for keys that are unknown, repeated or missing.

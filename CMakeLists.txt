@@ -32,7 +32,9 @@ endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
-include(bench/movable_tree.cmake)
+# Users need only this component. The tests and benchmarks are in another, `checks`.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME metafuse)
+include(apps/package/movable_tree.cmake)
 
 # Version 12 is the first with C++20. CMake looks in /usr/local/cuda, which is often not on the PATH;
 # -DCUDAToolkit_ROOT names another toolkit.
@@ -55,12 +57,12 @@ else()
   message(STATUS "No CUDA toolkit of version 12 or later is in use: this build is CPU-only")
 endif()
 
-find_package(PkgConfig REQUIRED)
-find_package(fmt REQUIRED)
+include(apps/package/dependencies.cmake)
 
 add_subdirectory(kernels)
 add_subdirectory(engine)
 add_subdirectory(apps)
+add_subdirectory(apps/package)
 if(METAFUSE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,9 +1,8 @@
 find_package(CLI11 REQUIRED)
-find_package(yaml-cpp REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS command_line/*.cpp)
 add_library(metafuse_command_line STATIC ${sources})
-target_link_libraries(metafuse_command_line PUBLIC metafuse_engine CLI11::CLI11 PRIVATE yaml-cpp)
+target_link_libraries(metafuse_command_line PUBLIC metafuse_engine $<BUILD_INTERFACE:CLI11::CLI11> PRIVATE yaml-cpp)
 
 file(GLOB mains CONFIGURE_DEPENDS *.cpp)
 foreach(main IN LISTS mains)

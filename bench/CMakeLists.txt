@@ -1,6 +1,5 @@
 find_package(benchmark REQUIRED)
 find_package(CLI11 REQUIRED)
-pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -10,9 +9,9 @@ target_link_libraries(kernel_benchmarks PRIVATE metafuse_reference metafuse_kern
 # Highway includes this file again for every instruction set.
 set_source_files_properties(cpu_limits.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-install(TARGETS kernel_benchmarks)
-install(PROGRAMS gpu_check DESTINATION bench)
-install(DIRECTORY peers DESTINATION bench FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
+install(TARGETS kernel_benchmarks COMPONENT checks)
+install(PROGRAMS gpu_check DESTINATION bench COMPONENT checks)
+install(DIRECTORY peers DESTINATION bench COMPONENT checks FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
 
 add_test(NAME kernel_benchmarks.check COMMAND kernel_benchmarks --check-only --nodes 400)
 add_test(NAME kernel_benchmarks.report COMMAND kernel_benchmarks --nodes 400 --benchmark_filter=aggregate/uniform

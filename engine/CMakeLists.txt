@@ -1,12 +1,3 @@
-find_package(nlohmann_json REQUIRED)
-find_package(yaml-cpp REQUIRED)
-pkg_check_modules(MINIZIP REQUIRED IMPORTED_TARGET minizip)
-pkg_check_modules(SERD REQUIRED IMPORTED_TARGET serd-0)
-find_package(ZLIB REQUIRED)
-find_library(LIBCSV_LIBRARY csv REQUIRED)
-find_path(LIBLINEAR_INCLUDE_DIR linear.h REQUIRED)
-find_library(LIBLINEAR_LIBRARY linear REQUIRED)
-
 # The public sets' manifests are compiled in, so that a program needs no file beside it.
 file(GLOB manifests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/apps/datasets/*.yaml)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manifests})
@@ -21,7 +12,6 @@ file(CONFIGURE OUTPUT generated/public_sets.inc CONTENT "@public_sets@" @ONLY)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(metafuse_engine STATIC ${sources})
 target_include_directories(metafuse_engine PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-target_include_directories(metafuse_engine SYSTEM PRIVATE ${LIBLINEAR_INCLUDE_DIR})
 target_link_libraries(metafuse_engine PUBLIC metafuse_kernels fmt::fmt nlohmann_json::nlohmann_json
-                      PRIVATE yaml-cpp PkgConfig::MINIZIP PkgConfig::SERD ZLIB::ZLIB ${LIBCSV_LIBRARY}
-                              ${LIBLINEAR_LIBRARY})
+                      PRIVATE yaml-cpp PkgConfig::MINIZIP PkgConfig::SERD ZLIB::ZLIB metafuse::LIBCSV
+                              metafuse::LIBLINEAR)

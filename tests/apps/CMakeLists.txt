@@ -8,3 +8,8 @@ foreach(suite IN ITEMS train_nodeclf train_linkpred public_sets)
                        ENVIRONMENT METAFUSE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()
 set_tests_properties(programs.public_sets PROPERTIES SKIP_REGULAR_EXPRESSION "OK .skipped=")
+
+add_test(NAME installation COMMAND ${Python3_EXECUTABLE} -B -m unittest -v test_installation
+         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(installation PROPERTIES ENVIRONMENT
+                     "METAFUSE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};CMAKE=${CMAKE_COMMAND};CXX=${CMAKE_CXX_COMPILER}")

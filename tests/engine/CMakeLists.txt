@@ -1,5 +1,4 @@
 find_package(rapidcheck REQUIRED)
-pkg_check_modules(MINIZIP REQUIRED IMPORTED_TARGET minizip)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(engine_tests ${sources})

@@ -6,7 +6,7 @@ target_link_libraries(operation_tests PUBLIC metafuse_reference metafuse_engine 
 file(GLOB host_sources CONFIGURE_DEPENDS host/*.cpp)
 add_executable(kernel_tests ${host_sources})
 target_link_libraries(kernel_tests PRIVATE operation_tests GTest::gtest_main)
-install(TARGETS kernel_tests)
+install(TARGETS kernel_tests COMPONENT checks)
 
 add_sharded_tests(kernel_tests 4 --gtest_filter=-*/cuda)
 add_test(NAME kernel_tests.cuda COMMAND kernel_tests --gtest_brief=1 --gtest_filter=*/cuda)

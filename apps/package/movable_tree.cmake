@@ -1,5 +1,5 @@
 # Makes the installed tree carry every shared library that it needs, but for glibc's and CUDA's, so that it
-# runs on an offline GPU host. They go in a folder of their own, where no other program will find them.
+# runs where nothing can be installed. They go in a folder of their own, where no other program will find them.
 list(APPEND CMAKE_INSTALL_RPATH "$ORIGIN/../lib/metafuse")
 # RPATH, unlike RUNPATH, also finds the libraries that those libraries need.
 add_link_options("$<HOST_LINK:LINKER:--disable-new-dtags>")
@@ -16,4 +16,4 @@ cmake_language(DEFER CALL install CODE [[
        PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|mvec|dl|rt|pthread|resolv)\\.so"
                            "^lib(cuda|cudart|cublas|cublasLt|cusparse|nvJitLink)\\.so")
   file(INSTALL ${libraries} DESTINATION "${CMAKE_INSTALL_PREFIX}/lib/metafuse" FOLLOW_SYMLINK_CHAIN)
-]])
+]] ALL_COMPONENTS)

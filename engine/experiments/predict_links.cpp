@@ -3,6 +3,7 @@
 #include "engine/eval/link_scores.h"
 #include "engine/experiments/experiment.h"
 #include "engine/graph/load.h"
+#include "engine/graph/relation_family.h"
 #include "engine/report/link_predictions.h"
 #include "engine/tasks/link_prediction.h"
 
@@ -35,7 +36,7 @@ void print_protocol(const Graph& graph, const Relation& relation, const LinkSpli
 void predict_links(const Settings& settings) {
   Experiment experiment(settings);
   Backend& backend = experiment.backend();
-  const Graph graph = load_graph(settings.data);
+  const Graph graph = with_family_merged(load_graph(settings.data), settings.link);
   LinkSplitRequest wanted{.relation = link_relation(graph, settings.link),
                           .supervision_share = settings.supervision_share};
   const Relation& relation = graph.relations[wanted.relation];

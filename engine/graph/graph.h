@@ -6,16 +6,16 @@
 #include <string>
 #include <vector>
 
+#include "engine/io/label_kind.h"
 #include "engine/io/matrices.h"
 #include "engine/io/split_files.h"
+#include "engine/io/table_columns.h"
 #include "kernels/label_loss.h"
 
 namespace metafuse {
 
 /// The part of a split that a node belongs to.
 enum class Part : std::uint8_t { none, train, validation, test };
-
-enum class LabelKind : std::uint8_t { one_class, several_classes, numbers };
 
 struct Labels {
   std::vector<std::string> class_names;  ///< As the user wrote them; for numbers, their columns' names.
@@ -37,6 +37,7 @@ struct NodeType {
   std::string count_origin;
   /// JSON: the vocabularies and scaling that made a table's columns into features. Empty for arrays.
   std::string feature_encoding;
+  bool text_ids = false;  ///< Whether ids that look like numbers are taken as they are written too.
 
   std::string id(std::int32_t node) const { return ids.empty() ? std::to_string(node) : ids[node]; }
 };
@@ -50,6 +51,7 @@ struct Relation {
   SplitFiles split;  ///< Only link prediction reads them.
   /// Where a `type_column` made several relations of one manifest entry, that entry's name; else empty.
   std::string family;
+  EdgeColumns columns;  ///< Of `file`, and so of the split's files.
 };
 
 /// The nodes are numbered within their types.

@@ -1,54 +1,95 @@
 #include "engine/graph/load.h"
 
 #include <algorithm>
+#include <deque>
 
 #include "engine/error.h"
 #include "engine/formats/formats.h"
 #include "engine/graph/demo.h"
 #include "engine/graph/load_labels.h"
 #include "engine/io/datasets.h"
-#include "engine/io/edge_file.h"
+#include "engine/graph/table_features.h"
+#include "engine/io/edge_table.h"
 #include "engine/io/feature_file.h"
 #include "engine/io/messages.h"
 
 namespace metafuse {
 namespace {
 
+/// So that the order of a file's rows does not matter.
+void sort_edges(Relation& relation) {
+  std::vector<std::uint64_t> pairs(relation.from_nodes.size());
+  for (std::size_t edge = 0; edge < pairs.size(); ++edge)
+    pairs[edge] = std::uint64_t(relation.from_nodes[edge]) << 32U | std::uint64_t(relation.to_nodes[edge]);
+  std::ranges::sort(pairs);
+  for (std::size_t edge = 0; edge < pairs.size(); ++edge) {
+    relation.from_nodes[edge] = static_cast<std::int32_t>(pairs[edge] >> 32U);
+    relation.to_nodes[edge] = static_cast<std::int32_t>(pairs[edge]);
+  }
+}
+
 class GraphLoader {
  public:
-  explicit GraphLoader(const Manifest& manifest) : manifest_(manifest) {}
+  GraphLoader(const Manifest& manifest, const FeatureEncodings& encodings) : manifest_(manifest), encodings_(encodings) {}
 
   Graph load() {
     graph_.name = manifest_.name;
     graph_.metapaths = manifest_.metapaths;
     graph_.link = manifest_.link;
-    for (const Manifest::Nodes& nodes : manifest_.nodes) read_nodes(nodes);
-    for (const Manifest::Edges& edges : manifest_.edges) read_relation(edges);
-    for (std::int32_t type = 0; type < std::ssize(graph_.node_types); ++type) {
-      if (!ends_[type].count) number_mentioned_nodes(type);
-    }
-    for (std::size_t index = 0; index < edge_ids_.size(); ++index) {
-      const EdgeIds ids = std::move(edge_ids_[index]);
-      graph_.relations[index].from_nodes.assign(ids[0].begin(), ids[0].end());
-      graph_.relations[index].to_nodes.assign(ids[1].begin(), ids[1].end());
+    for (const Manifest::Nodes& nodes : manifest_.nodes) add_type(nodes);
+    for (const Manifest::Edges& edges : manifest_.edges) read_relations(edges);
+    for (std::int32_t type = 0; type < std::ssize(types_); ++type) number_named_nodes(type);
+    for (Relation& relation : graph_.relations) {
+      if (has_text_ids(relation.from) || has_text_ids(relation.to) || !relation.columns.ends[0].empty()) sort_edges(relation);
     }
     return std::move(graph_);
   }
 
  private:
+  /// A type's ids are row numbers, if it has a count, or else names.
+  struct TypeInProgress {
+    Manifest::Nodes wanted;
+    std::optional<NodeCount> count;
+    std::optional<NodeNames> names;
+    std::optional<NodeTable> table;
+
+    EdgeEnd end() { return {wanted.type, count, names ? &*names : nullptr}; }
+  };
+
+  bool has_text_ids(std::int32_t type) const {
+    const std::optional<NodeNames>& names = types_[type].names;
+    return names && names->is_text();
+  }
+
   std::int32_t find_or_add_type(const std::string& name) {
-    const auto index = std::ranges::find(ends_, name, &EdgeEnd::type) - ends_.begin();
-    if (index == std::ssize(ends_)) {
-      ends_.push_back({.type = name});
-      graph_.node_types.push_back({.name = name});
-    }
+    const auto index = std::ranges::find(graph_.node_types, name, &NodeType::name) - graph_.node_types.begin();
+    if (index == std::ssize(types_)) add_type({.type = name});
     return static_cast<std::int32_t>(index);
   }
 
-  void read_nodes(const Manifest::Nodes& nodes) {
-    const std::int32_t index = find_or_add_type(nodes.type);
-    NodeType& type = graph_.node_types[index];
-    std::optional<NodeCount>& count = ends_[index].count;
+  void add_type(const Manifest::Nodes& nodes) {
+    TypeInProgress& reading = types_.emplace_back(nodes);
+    NodeType& type = graph_.node_types.emplace_back(NodeType{.name = nodes.type});
+    const std::string& table = nodes.table.file;
+    if (table.empty()) reading.count = read_arrays(nodes, type);
+    if (reading.count) {
+      type.count = reading.count->nodes;
+      type.count_origin = reading.count->origin;
+      return;
+    }
+    const auto is_in_columns = [&](const Manifest::Edges& edges) {
+      return !edges.columns.ends[0].empty() && (edges.from == nodes.type || edges.to == nodes.type);
+    };
+    type.text_ids = nodes.text_ids || !table.empty() || std::ranges::any_of(manifest_.edges, is_in_columns);
+    NodeNames& names = reading.names.emplace(nodes.type, type.text_ids);
+    if (table.empty()) return;
+    reading.table.emplace(reading.wanted, names);
+    type.count_origin = table;
+    if (!nodes.table.add_unlisted) names.close(table);
+  }
+
+  std::optional<NodeCount> read_arrays(const Manifest::Nodes& nodes, NodeType& type) const {
+    std::optional<NodeCount> count;
     if (nodes.count) count = {*nodes.count, fmt::format("`count` in {}", manifest_.origin)};
     if (!nodes.features.empty()) {
       type.features = read_features(nodes.features, nodes.binarise);
@@ -65,60 +106,78 @@ class GraphLoader {
       type.labels = load_labels(nodes, count);
       if (!count) count = {static_cast<std::int32_t>(type.labels->classes.size()), nodes.labels};
     }
-    if (count) {
-      type.count = count->nodes;
-      type.count_origin = count->origin;
-    }
+    return count;
   }
 
-  void read_relation(const Manifest::Edges& edges) {
+  void read_relations(const Manifest::Edges& edges) {
     const std::int32_t from = find_or_add_type(edges.from);
     const std::int32_t to = find_or_add_type(edges.to);
-    graph_.relations.push_back(
-        {.name = edges.name, .from = from, .to = to, .file = edges.file, .split = edges.split});
-    edge_ids_.push_back(read_edges(edges.file, {ends_[from], ends_[to]}));
-    if (edge_ids_.back()[0].empty())
-      note(fmt::format("{}: the relation {} has no edges", edges.file, edges.name));
+    const TypedEdges read = read_edge_table(edges.file, edges.columns, {types_[from].end(), types_[to].end()});
+    if (read.ids[0].empty()) note(fmt::format("{}: the relation {} has no edges", edges.file, edges.name));
+
+    Relation relation{.name = edges.name, .from = from, .to = to, .file = edges.file, .split = edges.split, .columns = edges.columns};
+    if (read.type_names.empty()) {
+      relation.from_nodes.assign(read.ids[0].begin(), read.ids[0].end());
+      relation.to_nodes.assign(read.ids[1].begin(), read.ids[1].end());
+      graph_.relations.push_back(std::move(relation));
+      return;
+    }
+    const std::size_t first = graph_.relations.size();
+    relation.family = edges.name;
+    for (const std::string& value : read.type_names) {
+      relation.name = fmt::format("{}.{}", edges.name, value);
+      graph_.relations.push_back(relation);
+    }
+    for (std::size_t edge = 0; edge < read.types.size(); ++edge) {
+      Relation& member = graph_.relations[first + read.types[edge]];
+      member.from_nodes.push_back(static_cast<std::int32_t>(read.ids[0][edge]));
+      member.to_nodes.push_back(static_cast<std::int32_t>(read.ids[1][edge]));
+    }
   }
 
-  /// Gives a type the nodes that edges mention, in the order of their ids, so that a large id costs nothing.
-  void number_mentioned_nodes(std::int32_t index) {
-    std::vector<std::vector<std::int64_t>*> columns;
-    for (std::size_t relation = 0; relation < edge_ids_.size(); ++relation) {
-      auto& [from_ids, to_ids] = edge_ids_[relation];
-      if (graph_.relations[relation].from == index) columns.push_back(&from_ids);
-      if (graph_.relations[relation].to == index) columns.push_back(&to_ids);
-    }
-    std::vector<std::int64_t> ids;
-    for (const auto* column : columns) ids.insert(ids.end(), column->begin(), column->end());
-    std::ranges::sort(ids);
-    ids.erase(std::ranges::unique(ids).begin(), ids.end());
-
+  /// Puts the nodes in the order of their ids, and only then makes a table's cells into features and labels.
+  void number_named_nodes(std::int32_t index) {
+    TypeInProgress& reading = types_[index];
+    if (!reading.names) return;
     NodeType& type = graph_.node_types[index];
-    if (ids.size() > INT32_MAX) {
-      throw InputError("{}: {} has more than 2^31 - 1 nodes; split the type", manifest_.origin, type.name);
+    IdTable& ids = reading.names->ids();
+    if (!reading.wanted.text_ids) refuse_float_twins(ids, type.name, manifest_.origin);
+    const std::vector<std::int32_t> renumbered = ids.sort();
+    const auto renumber = [&](std::vector<std::int32_t>& nodes) {
+      for (std::int32_t& node : nodes) node = renumbered[node];
+    };
+    for (Relation& relation : graph_.relations) {
+      if (relation.from == index) renumber(relation.from_nodes);
+      if (relation.to == index) renumber(relation.to_nodes);
     }
-    type.count = static_cast<std::int32_t>(ids.size());
-    if (ids.empty() || ids.back() == type.count - 1) return;
-    for (const std::int64_t id : ids) type.ids.push_back(std::to_string(id));
-    for (auto* column : columns) {
-      for (std::int64_t& id : *column) id = std::ranges::lower_bound(ids, id) - ids.begin();
-    }
+    type.count = ids.size();
+    bool row_numbers = !type.text_ids;
+    for (std::int32_t node = 0; node < type.count && row_numbers; ++node) row_numbers = ids[node] == std::to_string(node);
+    if (!row_numbers) type.ids = ids.strings();
+    if (!reading.table) return;
+
+    const Manifest::Nodes& nodes = reading.wanted;
+    reading.table->renumber(renumbered);
+    const auto saved = encodings_.find(type.name);
+    encode_features(*reading.table, nodes.table, saved == encodings_.end() ? "" : saved->second, type);
+    if (!nodes.features.empty())
+      type.features = in_node_order(read_features(nodes.features, nodes.binarise), *reading.table, nodes.features);
+    if (!nodes.table.labels.empty()) type.labels = load_labels(nodes, *reading.table);
   }
 
   const Manifest& manifest_;
+  const FeatureEncodings& encodings_;
   Graph graph_;
-  std::vector<EdgeEnd> ends_;      ///< One per node type.
-  std::vector<EdgeIds> edge_ids_;  ///< One per relation.
+  std::deque<TypeInProgress> types_;  ///< A table refers to its entry, which must not move.
 };
 
 }  // namespace
 
-Graph load_graph(const std::string& name_or_path, const FeatureEncodings& /*encodings*/) {
+Graph load_graph(const std::string& name_or_path, const FeatureEncodings& encodings) {
   if (name_or_path == "demo") return demo_graph();
   const Manifest manifest = find_fetched_manifest(name_or_path);
   if (!manifest.format.name.empty()) return read_format(manifest);
-  return GraphLoader(manifest).load();
+  return GraphLoader(manifest, encodings).load();
 }
 
 }  // namespace metafuse

@@ -5,11 +5,15 @@
 #include "engine/graph/graph.h"
 #include "engine/io/edge_file.h"
 #include "engine/io/manifest.h"
+#include "engine/io/node_table.h"
 
 namespace metafuse {
 
 /// A type's labels and split. `count` is its number of nodes, if that is known without the labels.
-/// Classes are in numeric order if all are numbers, else in byte order.
+/// Classes are in numeric order if all are numbers, else in natural order.
 Labels load_labels(const Manifest::Nodes& nodes, const std::optional<NodeCount>& count);
+
+/// Likewise from the columns of its table.
+Labels load_labels(const Manifest::Nodes& nodes, const NodeTable& table);
 
 }  // namespace metafuse

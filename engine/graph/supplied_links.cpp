@@ -1,10 +1,11 @@
 #include "engine/graph/supplied_links.h"
 
 #include <algorithm>
-#include <unordered_map>
+#include <map>
+#include <numeric>
 
 #include "engine/error.h"
-#include "engine/io/edge_file.h"
+#include "engine/io/edge_table.h"
 
 namespace metafuse {
 namespace {
@@ -15,6 +16,11 @@ class SuppliedLinkReader {
 
   LinkParts read() {
     const SplitFiles& files = relation_.split;
+    if (!relation_.family.empty() &&
+        !(files.validation.empty() && files.test.empty() && files.training_negatives.empty())) {
+      throw InputError("{}: the split's files hold links of every type of {}; predict {} itself",
+                       relation_.file, relation_.family, relation_.family);
+    }
     LinkParts parts;
     parts.training.positives = set_of(pairs_of(relation_.file, relation_.from_nodes, relation_.to_nodes));
     positives_.push_back({relation_.file, parts.training.positives});
@@ -73,9 +79,22 @@ class SuppliedLinkReader {
   }
 
   std::vector<NodePair> read_pairs(const std::string& path) {
-    const EdgeIds ids = read_edges(path, {edge_end(relation_.from), edge_end(relation_.to)});
-    const std::vector<std::int32_t> from = nodes_of(relation_.from, ids[0]);
-    return pairs_of(path, from, nodes_of(relation_.to, ids[1]));
+    std::map<std::int32_t, NodeNames> names;
+    EdgeColumns columns = relation_.columns;
+    columns.type.clear();
+    const EdgeIds ids =
+        read_edge_table(path, columns, {edge_end(relation_.from, names), edge_end(relation_.to, names)}).ids;
+    std::vector<std::int32_t> from(ids[0].begin(), ids[0].end());
+    std::vector<std::int32_t> to(ids[1].begin(), ids[1].end());
+    for (auto& [index, named] : names) {
+      const std::vector<std::int32_t> renumbered = add_unseen_nodes(index, named.ids());
+      const auto renumber = [&](std::vector<std::int32_t>& nodes) {
+        for (std::int32_t& node : nodes) node = renumbered[node];
+      };
+      if (index == relation_.from) renumber(from);
+      if (index == relation_.to) renumber(to);
+    }
+    return pairs_of(path, from, to);
   }
 
   std::vector<NodePair> pairs_of(const std::string& path, const std::vector<std::int32_t>& from,
@@ -91,29 +110,31 @@ class SuppliedLinkReader {
 
   const NodeType& type(std::int32_t index) const { return split_.messages.node_types[index]; }
 
-  EdgeEnd edge_end(std::int32_t index) const {
-    const NodeType& nodes = type(index);
-    if (nodes.count_origin.empty()) return {nodes.name};
-    return {nodes.name, NodeCount{nodes.count, nodes.count_origin}};
+  std::int32_t known_nodes(std::int32_t index) const {
+    return type(index).count + static_cast<std::int32_t>(split_.unseen_ids[index].size());
   }
 
-  /// New ids become unseen nodes in ascending order, whatever the order of the file.
-  std::vector<std::int32_t> nodes_of(std::int32_t index, const std::vector<std::int64_t>& ids) {
-    if (!type(index).count_origin.empty()) return {ids.begin(), ids.end()};
-    std::vector<std::string>& unseen = split_.unseen_ids[index];
-    std::unordered_map<std::string, std::int32_t> node_of;
-    for (std::int32_t node = 0; node < type(index).count + std::ssize(unseen); ++node)
-      node_of.emplace(split_.id(index, node), node);
-    std::vector<std::int64_t> ascending = ids;
-    std::ranges::sort(ascending);
-    for (const std::int64_t id : ascending) {
-      const auto [entry, is_new] =
-          node_of.try_emplace(std::to_string(id), static_cast<std::int32_t>(node_of.size()));
-      if (is_new) unseen.push_back(entry->first);
-    }
-    std::vector<std::int32_t> nodes(ids.size());
-    std::ranges::transform(ids, nodes.begin(),
-                           [&](std::int64_t id) { return node_of.at(std::to_string(id)); });
+  EdgeEnd edge_end(std::int32_t index, std::map<std::int32_t, NodeNames>& names) const {
+    const NodeType& nodes = type(index);
+    if (!nodes.count_origin.empty() && nodes.ids.empty())
+      return {nodes.name, NodeCount{nodes.count, nodes.count_origin}};
+    NodeNames& named = names.try_emplace(index, nodes.name, nodes.text_ids).first->second;
+    for (std::int32_t node = named.ids().size(); node < known_nodes(index); ++node)
+      named.number(split_.id(index, node), [&] { return split_.messages.name; });
+    named.close(nodes.count_origin);
+    return {.type = nodes.name, .names = &named};
+  }
+
+  /// New ids become unseen nodes in natural order, whatever the order of the file. Returns each id's node.
+  std::vector<std::int32_t> add_unseen_nodes(std::int32_t index, const IdTable& ids) {
+    const std::int32_t known = known_nodes(index);
+    IdTable unseen;
+    for (std::int32_t node = known; node < ids.size(); ++node) unseen.add(ids[node]);
+    std::vector<std::int32_t> nodes(known);
+    std::iota(nodes.begin(), nodes.end(), 0);
+    for (const std::int32_t rank : unseen.sort()) nodes.push_back(known + rank);
+    for (std::int32_t rank = 0; rank < unseen.size(); ++rank)
+      split_.unseen_ids[index].emplace_back(unseen[rank]);
     return nodes;
   }
 

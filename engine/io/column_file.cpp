@@ -2,6 +2,7 @@
 
 #include "engine/error.h"
 #include "engine/io/array_file.h"
+#include "engine/io/cell_values.h"
 
 namespace metafuse {
 
@@ -26,9 +27,8 @@ Column read_column(const std::string& path) {
     column.first_gap = table->first_gap();
   } else if (const auto* array = std::get_if<NpyArray>(&file)) {
     if (array->shape().empty() || array->size() != array->shape().front()) {
-      throw InputError(
-          "{}: one value per node needs shape (nodes,), not {}; for one-hot rows, save argmax(axis=1)", path,
-          array->shape_text());
+      throw InputError("{}: one value per node needs shape (nodes,), not {}; reshape the array", path,
+                       array->shape_text());
     }
     for (std::int64_t row = 0; row < array->size(); ++row) column.values.push_back(array->text(row));
   } else {
@@ -39,6 +39,23 @@ Column read_column(const std::string& path) {
                      column.values.size());
   }
   return column;
+}
+
+SparseMatrix listed_values(const Column& column, std::string_view separator, IdTable& values) {
+  const auto rows = static_cast<std::int32_t>(column.values.size());
+  std::vector<std::int32_t> pair_rows;
+  std::vector<std::int32_t> pair_values;
+  for (std::int32_t row = 0; row < rows; ++row) {
+    const std::string& cell = column.values[row];
+    if (cell.starts_with('[') && !separator.empty()) refuse_python_list(cell, column.place(row));
+    for (const std::string_view item : list_items(cell, separator)) {
+      pair_rows.push_back(row);
+      pair_values.push_back(values.add(item));
+    }
+  }
+  const std::vector<std::int32_t> rank = values.sort();
+  for (std::int32_t& value : pair_values) value = rank[value];
+  return pattern_of(rows, values.size(), pair_rows, pair_values);
 }
 
 }  // namespace metafuse

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "engine/io/node_names.h"
+
 namespace metafuse {
 
 /// A node type's number of nodes, and where it is known from.
@@ -14,10 +16,20 @@ struct NodeCount {
   std::string origin;
 };
 
-/// The node type at one end of the edges. With no count, any id from zero up is a node.
+/// The node type at one end of the edges. With neither count nor names, any id from zero up is a node.
 struct EdgeEnd {
   std::string type;
   std::optional<NodeCount> count;
+  NodeNames* names = nullptr;  ///< If set, turns ids into the numbers that the readers return.
+
+  /// The node of an id that is a number. `place()` names where it stands, for messages.
+  std::int64_t node(std::int64_t id, const auto& place) const {
+    if (names != nullptr) return names->number(std::to_string(id), place);
+    if (id < 0 || (count && id >= count->nodes)) refuse(id, place());
+    return id;
+  }
+
+  [[noreturn]] void refuse(std::int64_t id, const std::string& place) const;
 };
 
 /// The ids at the first and at the second end of each edge.

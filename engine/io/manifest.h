@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "engine/io/format_files.h"
+#include "engine/io/label_kind.h"
 #include "engine/io/split_files.h"
+#include "engine/io/table_columns.h"
 
 namespace metafuse {
 
@@ -17,11 +19,15 @@ struct Manifest {
     std::string type, features, labels, split;
     std::optional<std::int32_t> count;
     bool binarise = false;
-    std::string unlabelled = "-1";  ///< The label that stands for none.
+    std::optional<std::string> unlabelled;  ///< The label that stands for none.
+    std::optional<LabelKind> task;
+    bool text_ids = false;  ///< Whether it says `ids: text`.
+    NodeColumns table;
   };
   struct Edges {
     std::string name, from, to, file;
     SplitFiles split;
+    EdgeColumns columns;
   };
   struct Download {
     std::string name, url, sha256;

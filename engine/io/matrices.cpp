@@ -90,11 +90,16 @@ Features compact(DenseMatrix matrix) {
 
 Features compact(SparseMatrix matrix) {
   if (mostly_zero(std::ssize(matrix.values), matrix.rows, matrix.columns)) return matrix;
+  return densified(matrix);
+}
+
+DenseMatrix densified(const SparseMatrix& matrix) {
   DenseMatrix dense{matrix.rows, matrix.columns,
                     std::vector<float>(static_cast<std::size_t>(matrix.rows) * matrix.columns)};
   for (std::int64_t row = 0; row < matrix.rows; ++row) {
     for (std::int64_t entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry) {
-      dense.values[row * matrix.columns + matrix.indices[entry]] = matrix.values[entry];
+      dense.values[row * matrix.columns + matrix.indices[entry]] =
+          matrix.values.empty() ? 1 : matrix.values[entry];
     }
   }
   return dense;

@@ -33,6 +33,9 @@ SparseMatrix with_diagonal(const SparseMatrix& pattern);
 
 SparseMatrix transposed(const SparseMatrix& matrix);
 
+/// A pattern's entries become ones.
+DenseMatrix densified(const SparseMatrix& matrix);
+
 /// The matrix in the form that is cheaper to multiply: sparse if at most a fifth of it is non-zero.
 Features compact(DenseMatrix matrix);
 Features compact(SparseMatrix matrix);

@@ -22,6 +22,8 @@ class NpyArray {
   const std::vector<std::int64_t>& shape() const { return shape_; }
   std::int64_t size() const { return size_; }
 
+  bool holds_strings() const { return kind_ == 'U' || kind_ == 'S'; }
+
   /// As NumPy prints it: "(3, 2)".
   std::string shape_text() const;
 

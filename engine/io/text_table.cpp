@@ -23,7 +23,7 @@ bool starts_comment(std::string_view line, std::size_t at) {
 }
 
 /// Cuts the comment off `line` and returns its separator, which is '\n' if it has none.
-char find_separator(std::string_view& line) {
+char find_separator(std::string_view& line, bool spaced_words) {
   bool quoted = false;
   bool semicolon = false;
   bool comma = false;
@@ -42,8 +42,8 @@ char find_separator(std::string_view& line) {
   if (semicolon) return ';';
   if (comma) return ',';
   const std::size_t space = line.find(' ');
-  const bool spaced =
-      space != std::string_view::npos && (line[0] == '"' || parse_number(line.substr(0, space)));
+  const bool spaced = space != std::string_view::npos &&
+                      (spaced_words || line[0] == '"' || parse_number(line.substr(0, space)));
   return spaced ? ' ' : '\n';
 }
 
@@ -102,8 +102,13 @@ void TextTable::split(std::string_view line) {
         throw InputError("{}: {} is a spreadsheet's error; put a value in its place", place(), error);
     }
   }
-  const char separator = find_separator(line);
-  const CellSplitter::Outcome outcome = splitter_.split(line, separator);
+  const std::string_view whole = line;
+  separator_ = find_separator(line, spaced_words_);
+  if (const std::string_view comment = trimmed(whole.substr(line.size()));
+      first_doubtful_comment_ == 0 && comment.size() > 1 &&
+      !(line.empty() && (comment[1] == ' ' || comment[1] == '#')))
+    first_doubtful_comment_ = line_;
+  const CellSplitter::Outcome outcome = splitter_.split(line, separator_);
   if (outcome == CellSplitter::Outcome::open_quote)
     throw InputError("{}: a quote is not closed; close it on the same line", place());
   if (outcome == CellSplitter::Outcome::text_after_quote)

@@ -15,6 +15,9 @@ class TextTable {
  public:
   explicit TextTable(const std::string& path);
 
+  /// From now on spaces part cells after a word too.
+  void part_words_at_spaces() { spaced_words_ = true; }
+
   /// Moves to the next row; false at the end. Throws InputError if it is not as wide as the first.
   bool next_row();
 
@@ -30,6 +33,12 @@ class TextTable {
   /// The first line that was skipped between two rows, or zero.
   std::int64_t first_gap() const { return first_gap_; }
 
+  /// The first line so far whose comment might be data, as in `#tag` or `Flat # 5`, or zero.
+  std::int64_t first_doubtful_comment() const { return first_doubtful_comment_; }
+
+  /// Of the current row; '\n' if it has none.
+  char separator() const { return separator_; }
+
   /// "path:line"
   std::string place() const;
 
@@ -43,7 +52,9 @@ class TextTable {
   CellSplitter splitter_;
   std::vector<std::string_view> cells_;
   std::size_t position_ = 0, width_ = 0;
-  std::int64_t line_ = 0, rows_ = 0, first_line_ = 0, first_gap_ = 0;
+  std::int64_t line_ = 0, rows_ = 0, first_line_ = 0, first_gap_ = 0, first_doubtful_comment_ = 0;
+  char separator_ = '\n';
+  bool spaced_words_ = false;
 };
 
 }  // namespace metafuse

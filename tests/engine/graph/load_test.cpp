@@ -86,7 +86,7 @@ TEST_F(Load, LabelsAreNeverShiftedInSilence) {
   EXPECT_TRUE(refuses([&] { labels("0\n\n1\n"); }, {"y.txt:2", "-1"}));
   EXPECT_TRUE(refuses([&] { labels("0\n\n1\n", "count: 3"); }, {"2 rows", "line 2"}));
   EXPECT_TRUE(refuses([&] { labels("0 cat\n1 dog\n"); }, {"y.txt:1", "no id"}));
-  EXPECT_TRUE(refuses([&] { labels("0\n0.5\n"); }, {"y.txt:2", "whole numbers"}));
+  EXPECT_TRUE(refuses([&] { labels("0 3\n1 2\n"); }, {"y.txt:1", "no id"}));
   EXPECT_TRUE(refuses([&] { labels("-1\n"); }, {"no node has a label"}));
   scratch.write("x.txt", "1\n2\n3\n");
   EXPECT_TRUE(refuses([&] { labels("0\n1\n", "features: x.txt"); }, {"y.txt", "2 rows", "x.txt", "3 nodes"}));

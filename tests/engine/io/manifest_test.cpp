@@ -52,7 +52,8 @@ TEST(Manifest, PublicSetsDownloadExactlyTheFilesThatTheyRead) {
   for (const std::string& name : public_set_names()) {
     const Manifest manifest = find_manifest(name);
     std::set<std::string> read;
-    for (const auto& nodes : manifest.nodes) read.insert({nodes.features, nodes.labels, nodes.split});
+    for (const auto& nodes : manifest.nodes)
+      read.insert({nodes.features, nodes.labels, nodes.split, nodes.table.file});
     for (const auto& edges : manifest.edges) {
       const auto& [validation, test, training_negatives, validation_negatives, test_negatives] = edges.split;
       for (const std::string& file :

@@ -1,0 +1,156 @@
+#include "engine/io/edge_table.h"
+
+#include "engine/error.h"
+#include "engine/io/array_file.h"
+#include "engine/io/cell_values.h"
+#include "engine/io/messages.h"
+#include "engine/io/numbers.h"
+
+namespace metafuse {
+namespace {
+
+constexpr std::int32_t kMostEdgeTypes = 65536;
+constexpr std::size_t kMostPairsInRow = std::size_t{1} << 20U;
+
+std::vector<std::string> named_columns(const EdgeColumns& columns) {
+  std::vector<std::string> names;
+  for (const std::vector<IdColumns>& end : columns.ends) {
+    for (const IdColumns& id : end) names.insert(names.end(), id.begin(), id.end());
+  }
+  if (!columns.type.empty()) names.push_back(columns.type);
+  return names;
+}
+
+/// One rating has one name, whichever program saved it: 5.0 is 5, and 4,50 is 4.5.
+std::string edge_type_name(std::string_view cell) {
+  const std::size_t mark = cell.find_first_not_of("-0123456789");
+  if (mark == std::string_view::npos || (cell[mark] != '.' && cell[mark] != ',') ||
+      cell.find_first_not_of("0123456789", mark + 1) != std::string_view::npos)
+    return std::string(cell);
+  const std::optional<double> number = parse_written_number(cell, cell[mark]);
+  return number ? fmt::format("{}", *number) : std::string(cell);
+}
+
+class EdgeTableReader {
+ public:
+  EdgeTableReader(const std::string& path, const EdgeColumns& columns, const std::array<EdgeEnd, 2>& ends)
+      : table_(path, named_columns(columns)), ends_(ends) {
+    for (std::size_t end = 0; end < 2; ++end) {
+      for (const IdColumns& id : columns.ends[end]) {
+        Source& source = sources_[end].emplace_back();
+        for (const std::string& name : id) source.columns.push_back(table_.column(name));
+        if (const auto list = columns.lists.find(id[0]); list != columns.lists.end())
+          source.separator = list->second;
+      }
+    }
+    if (!columns.type.empty()) type_column_ = table_.column(columns.type);
+  }
+
+  TypedEdges read() {
+    std::int64_t edgeless = 0;
+    std::int64_t first_edgeless = 0;
+    while (table_.next_row()) {
+      for (std::size_t end = 0; end < 2; ++end) {
+        nodes_[end].clear();
+        for (const Source& source : sources_[end]) read_ids(end, source);
+      }
+      if (!nodes_[0].empty() && !nodes_[1].empty()) {
+        join();
+      } else if (++edgeless == 1) {
+        first_edgeless = table_.line();
+      }
+    }
+    if (edgeless > 0) {
+      note(fmt::format("{}: {} row(s), such as line {}, give no edge from {} to {}, as an id is empty",
+                       table_.path(), edgeless, first_edgeless, ends_[0].type, ends_[1].type));
+    }
+    name_types();
+    return std::move(edges_);
+  }
+
+ private:
+  struct Source {
+    std::vector<std::size_t> columns;
+    std::optional<std::string> separator;
+  };
+
+  void read_ids(std::size_t end, const Source& source) {
+    const std::string_view cell = id_in_row(table_, source.columns, buffer_);
+    if (source.separator) {
+      if (cell.starts_with('[')) refuse_python_list(cell, table_.place());
+      for (const std::string_view id : list_items(cell, *source.separator)) add(end, id, source);
+    } else if (!cell.empty()) {
+      add(end, cell, source);
+    }
+  }
+
+  void add(std::size_t end, std::string_view id, const Source& source) {
+    NodeNames* names = ends_[end].names;
+    const auto place = [&] { return table_.place(); };
+    if (!source.separator && source.columns.size() == 1 && id.find('|') != std::string_view::npos &&
+        (names == nullptr || !names->ids().find(id))) {
+      throw InputError(
+          "{0}: {1} may be one id or a list; give the relation `lists: {{{2}: \"|\"}}` for a list, or "
+          "`lists: {{{2}: none}}` for one id",
+          place(), shown(id), table_.header()[source.columns[0]]);
+    }
+    if (names != nullptr) return nodes_[end].push_back(names->number(id, place));
+    const std::optional<std::int64_t> row = parse_integer(id);
+    if (!row) {
+      table_.refuse_cell(source.columns[0], fmt::format("the row number of a {}", ends_[end].type),
+                         "to name its nodes, give the type a table with `file` and `id`");
+    }
+    nodes_[end].push_back(ends_[end].node(*row, place));
+  }
+
+  void join() {
+    if (nodes_[0].size() > 1 && nodes_[1].size() > 1 &&
+        nodes_[0].size() * nodes_[1].size() > kMostPairsInRow) {
+      throw InputError(
+          "{}: lists of {} and {} ids make more than {} edges of one row; make the row a node between them",
+          table_.place(), nodes_[0].size(), nodes_[1].size(), kMostPairsInRow);
+    }
+    for (const std::int64_t from : nodes_[0]) {
+      for (const std::int64_t to : nodes_[1]) {
+        edges_.ids[0].push_back(from);
+        edges_.ids[1].push_back(to);
+      }
+    }
+    if (!type_column_) return;
+    if (table_[*type_column_].empty()) table_.refuse_cell(*type_column_, "a type of edge", "fill it in");
+    edges_.types.resize(edges_.ids[0].size(), type_cells_.add(table_[*type_column_]));
+    if (type_cells_.size() > kMostEdgeTypes) {
+      throw InputError("{}: `type_column` has more than {} different values; group them, or drop the key",
+                       table_.place(), kMostEdgeTypes);
+    }
+  }
+
+  void name_types() {
+    IdTable names;
+    std::vector<std::int32_t> name_of_cell(type_cells_.size());
+    for (std::int32_t cell = 0; cell < type_cells_.size(); ++cell)
+      name_of_cell[cell] = names.add(edge_type_name(type_cells_[cell]));
+    const std::vector<std::int32_t> rank = names.sort();
+    for (std::int32_t& type : edges_.types) type = rank[name_of_cell[type]];
+    edges_.type_names = names.strings();
+  }
+
+  CsvTable table_;
+  const std::array<EdgeEnd, 2>& ends_;
+  std::array<std::vector<Source>, 2> sources_;
+  std::optional<std::size_t> type_column_;
+  std::array<std::vector<std::int64_t>, 2> nodes_;  ///< Of the current row.
+  std::string buffer_;
+  IdTable type_cells_;
+  TypedEdges edges_;
+};
+
+}  // namespace
+
+TypedEdges read_edge_table(const std::string& path, const EdgeColumns& columns,
+                           const std::array<EdgeEnd, 2>& ends) {
+  if (columns.ends[0].empty() || is_numpy_path(path)) return {read_edges(path, ends)};
+  return EdgeTableReader(path, columns, ends).read();
+}
+
+}  // namespace metafuse

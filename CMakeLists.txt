@@ -3,6 +3,7 @@ project(metafuse VERSION 0.1.0 LANGUAGES C CXX)
 
 option(METAFUSE_CUDA "Build the CUDA back end, if there is a toolkit" ON)
 option(METAFUSE_TESTS "Build the tests and benchmarks" ON)
+option(METAFUSE_FUZZ "Build the libFuzzer targets, and everything with sanitizers; needs clang" OFF)
 # Off for users, whose compilers may warn of other things than those that CI uses.
 option(METAFUSE_STRICT "Make warnings and register spills errors" $ENV{METAFUSE_STRICT})
 
@@ -18,6 +19,10 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${METAFUSE_STRICT})
 # Operations are aggregates whose omitted members take their defaults.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
+if(METAFUSE_FUZZ)
+  add_compile_options(-g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 # Parsing library headers is most of the work of both the compiler and clang-tidy, so files go in batches.
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile several files at a time")

@@ -9,6 +9,9 @@ target_link_libraries(kernel_benchmarks PRIVATE metafuse_reference metafuse_kern
 # Highway includes this file again for every instruction set.
 set_source_files_properties(cpu_limits.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+add_executable(load_only loading/load_only.cpp)
+target_link_libraries(load_only PRIVATE metafuse_engine)
+
 install(TARGETS kernel_benchmarks COMPONENT checks)
 install(PROGRAMS gpu_check DESTINATION bench COMPONENT checks)
 install(DIRECTORY peers DESTINATION bench COMPONENT checks FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)

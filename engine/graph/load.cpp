@@ -7,8 +7,8 @@
 #include "engine/formats/formats.h"
 #include "engine/graph/demo.h"
 #include "engine/graph/load_labels.h"
-#include "engine/io/datasets.h"
 #include "engine/graph/table_features.h"
+#include "engine/io/datasets.h"
 #include "engine/io/edge_table.h"
 #include "engine/io/feature_file.h"
 #include "engine/io/messages.h"
@@ -30,7 +30,8 @@ void sort_edges(Relation& relation) {
 
 class GraphLoader {
  public:
-  GraphLoader(const Manifest& manifest, const FeatureEncodings& encodings) : manifest_(manifest), encodings_(encodings) {}
+  GraphLoader(const Manifest& manifest, const FeatureEncodings& encodings)
+      : manifest_(manifest), encodings_(encodings) {}
 
   Graph load() {
     graph_.name = manifest_.name;
@@ -40,7 +41,8 @@ class GraphLoader {
     for (const Manifest::Edges& edges : manifest_.edges) read_relations(edges);
     for (std::int32_t type = 0; type < std::ssize(types_); ++type) number_named_nodes(type);
     for (Relation& relation : graph_.relations) {
-      if (has_text_ids(relation.from) || has_text_ids(relation.to) || !relation.columns.ends[0].empty()) sort_edges(relation);
+      if (has_text_ids(relation.from) || has_text_ids(relation.to) || !relation.columns.ends[0].empty())
+        sort_edges(relation);
     }
     return std::move(graph_);
   }
@@ -62,7 +64,8 @@ class GraphLoader {
   }
 
   std::int32_t find_or_add_type(const std::string& name) {
-    const auto index = std::ranges::find(graph_.node_types, name, &NodeType::name) - graph_.node_types.begin();
+    const auto index =
+        std::ranges::find(graph_.node_types, name, &NodeType::name) - graph_.node_types.begin();
     if (index == std::ssize(types_)) add_type({.type = name});
     return static_cast<std::int32_t>(index);
   }
@@ -112,10 +115,16 @@ class GraphLoader {
   void read_relations(const Manifest::Edges& edges) {
     const std::int32_t from = find_or_add_type(edges.from);
     const std::int32_t to = find_or_add_type(edges.to);
-    const TypedEdges read = read_edge_table(edges.file, edges.columns, {types_[from].end(), types_[to].end()});
+    const TypedEdges read =
+        read_edge_table(edges.file, edges.columns, {types_[from].end(), types_[to].end()});
     if (read.ids[0].empty()) note(fmt::format("{}: the relation {} has no edges", edges.file, edges.name));
 
-    Relation relation{.name = edges.name, .from = from, .to = to, .file = edges.file, .split = edges.split, .columns = edges.columns};
+    Relation relation{.name = edges.name,
+                      .from = from,
+                      .to = to,
+                      .file = edges.file,
+                      .split = edges.split,
+                      .columns = edges.columns};
     if (read.type_names.empty()) {
       relation.from_nodes.assign(read.ids[0].begin(), read.ids[0].end());
       relation.to_nodes.assign(read.ids[1].begin(), read.ids[1].end());
@@ -152,7 +161,8 @@ class GraphLoader {
     }
     type.count = ids.size();
     bool row_numbers = !type.text_ids;
-    for (std::int32_t node = 0; node < type.count && row_numbers; ++node) row_numbers = ids[node] == std::to_string(node);
+    for (std::int32_t node = 0; node < type.count && row_numbers; ++node)
+      row_numbers = ids[node] == std::to_string(node);
     if (!row_numbers) type.ids = ids.strings();
     if (!reading.table) return;
 
@@ -161,7 +171,8 @@ class GraphLoader {
     const auto saved = encodings_.find(type.name);
     encode_features(*reading.table, nodes.table, saved == encodings_.end() ? "" : saved->second, type);
     if (!nodes.features.empty())
-      type.features = in_node_order(read_features(nodes.features, nodes.binarise), *reading.table, nodes.features);
+      type.features =
+          in_node_order(read_features(nodes.features, nodes.binarise), *reading.table, nodes.features);
     if (!nodes.table.labels.empty()) type.labels = load_labels(nodes, *reading.table);
   }
 

@@ -105,8 +105,10 @@ class ManifestParser {
     std::vector<std::string> names;
     const auto add = [&](const YAML::Node& name) {
       if (!name.IsScalar() || name.Scalar().empty())
-        refuse(value, "a column's name is missing; write it as the header does, in quotes if it holds a colon");
-      if (std::ranges::count(names, name.Scalar()) > 0) refuse(value, fmt::format("{} is listed twice; delete one", shown(name.Scalar())));
+        refuse(value,
+               "a column's name is missing; write it as the header does, in quotes if it holds a colon");
+      if (std::ranges::count(names, name.Scalar()) > 0)
+        refuse(value, fmt::format("{} is listed twice; delete one", shown(name.Scalar())));
       names.push_back(name.Scalar());
     };
     if (!value.IsSequence()) add(value);
@@ -115,7 +117,8 @@ class ManifestParser {
   }
 
   /// The index of the key's value among `choices`.
-  std::optional<std::size_t> choice(const YAML::Node& map, const char* key, const std::vector<std::string>& choices) const {
+  std::optional<std::size_t> choice(const YAML::Node& map, const char* key,
+                                    const std::vector<std::string>& choices) const {
     if (!map[key]) return std::nullopt;
     const std::string word = text(map, key);
     const auto found = std::ranges::find(choices, word);
@@ -132,9 +135,11 @@ class ManifestParser {
     return static_cast<std::int32_t>(number);
   }
 
-  void check_needs(const YAML::Node& entry, std::initializer_list<const char*> options, const char* needed) const {
+  void check_needs(const YAML::Node& entry, std::initializer_list<const char*> options,
+                   const char* needed) const {
     for (const char* option : options) {
-      if (entry[option] && !entry[needed]) refuse(entry, fmt::format("`{}` needs `{}`; add that too", option, needed));
+      if (entry[option] && !entry[needed])
+        refuse(entry, fmt::format("`{}` needs `{}`; add that too", option, needed));
     }
   }
 
@@ -162,7 +167,8 @@ class ManifestParser {
     }
     for (const IdColumns& id : ids) {
       if (id.empty() || (id.size() > 1 && parts > 0 && id.size() != parts))
-        refuse(value, fmt::format("an id of {} takes {} column(s), not {}; name as many", type, std::max<std::size_t>(parts, 1), id.size()));
+        refuse(value, fmt::format("an id of {} takes {} column(s), not {}; name as many", type,
+                                  std::max<std::size_t>(parts, 1), id.size()));
     }
     return ids;
   }
@@ -172,8 +178,10 @@ class ManifestParser {
     const YAML::Node columns = entry["columns"];
     if (!columns) return;
     if (!columns.IsSequence() || columns.size() != 2) {
-      refuse(columns, fmt::format("`columns` names those of {} and of {}; write it like [a, b] or, for several, [a, [b1, b2]]",
-                                  edges.from, edges.to));
+      refuse(columns,
+             fmt::format(
+                 "`columns` names those of {} and of {}; write it like [a, b] or, for several, [a, [b1, b2]]",
+                 edges.from, edges.to));
     }
     edges.columns.ends = {end_columns(columns[0], edges.from), end_columns(columns[1], edges.to)};
     std::vector<std::string> single;
@@ -189,7 +197,8 @@ class ManifestParser {
   }
 
   NodeColumns node_columns(const YAML::Node& entry) const {
-    NodeColumns table{.file = path(entry, "file"), .id = column_names(entry["id"]), .labels = column_names(entry["label"])};
+    NodeColumns table{
+        .file = path(entry, "file"), .id = column_names(entry["id"]), .labels = column_names(entry["label"])};
     if (table.id.empty()) refuse(entry, "`file` needs `id`; name the column that holds the nodes' ids");
     if (entry["labels"]) refuse(entry, "with `file`, labels come from a column; name it with `label`");
     if (entry["count"]) refuse(entry, "with `file`, the table's rows are the nodes; drop `count`");
@@ -235,7 +244,8 @@ class ManifestParser {
     std::vector<std::string> names(manifest_.edges.size());
     std::ranges::transform(manifest_.edges, names.begin(), &Manifest::Edges::name);
     const auto is_link = [&](const Manifest::Edges& edges) {
-      return manifest_.link == edges.name || (!edges.columns.type.empty() && manifest_.link.starts_with(edges.name + "."));
+      return manifest_.link == edges.name ||
+             (!edges.columns.type.empty() && manifest_.link.starts_with(edges.name + "."));
     };
     if (std::ranges::none_of(manifest_.edges, is_link)) {
       refuse(root["link"], fmt::format("no relation is called {}; {}", shown(manifest_.link),
@@ -244,7 +254,9 @@ class ManifestParser {
   }
 
   void add_edges(const YAML::Node& entry) {
-    check_keys(entry, "a relation", {"name", "from", "to", "file", "columns", "type_column", "lists", "validation", "test", "negatives"});
+    check_keys(
+        entry, "a relation",
+        {"name", "from", "to", "file", "columns", "type_column", "lists", "validation", "test", "negatives"});
     Manifest::Edges edges{.from = name(entry, "from"), .to = name(entry, "to"), .file = path(entry, "file")};
     edges.name = entry["name"] ? name(entry, "name") : edges.from + "_" + edges.to;
     edges.split = split_files(entry);
@@ -271,9 +283,13 @@ class ManifestParser {
     }
     if (entry.IsNull()) return;
     check_keys(entry, "a node type",
-               {"file", "id", "numeric", "categorical", "text", "label", "lists", "decimal", "max_words", "repeated_ids",
-                "unlisted_ids", "features", "binarise", "labels", "count", "ids", "split", "task", "unlabelled"});
-    check_needs(entry, {"id", "numeric", "categorical", "text", "label", "lists", "decimal", "repeated_ids", "unlisted_ids"}, "file");
+               {"file", "id", "numeric", "categorical", "text", "label", "lists", "decimal", "max_words",
+                "repeated_ids", "unlisted_ids", "features", "binarise", "labels", "count", "ids", "split",
+                "task", "unlabelled"});
+    check_needs(
+        entry,
+        {"id", "numeric", "categorical", "text", "label", "lists", "decimal", "repeated_ids", "unlisted_ids"},
+        "file");
     check_needs(entry, {"max_words"}, "text");
     check_needs(entry, {"binarise"}, "features");
     if (entry["file"]) nodes.table = node_columns(entry);
@@ -282,7 +298,9 @@ class ManifestParser {
       nodes.task = std::array{LabelKind::one_class, LabelKind::several_classes, LabelKind::numbers}[*task];
     nodes.text_ids = choice(entry, "ids", {"text"}).has_value();
     if (nodes.text_ids && !entry["file"] && (entry["features"] || entry["labels"] || entry["count"]))
-      refuse(entry, "with `features`, `labels` or `count`, ids are row numbers; to name the rows, add a `file` and its `id`");
+      refuse(entry,
+             "with `features`, `labels` or `count`, ids are row numbers; to name the rows, add a `file` and "
+             "its `id`");
     if (entry["features"]) nodes.features = path(entry, "features");
     if (entry["labels"]) nodes.labels = path(entry, "labels");
     if (entry["split"] && !entry["file"]) nodes.split = path(entry, "split");

@@ -80,7 +80,7 @@ TEST(Npy, Columns) {
             (std::vector<std::string>{"é", "ab"}));
   EXPECT_EQ(read(npy_file("<f8", "(2, 1)", bytes_of<double>({2, NAN}))),
             (std::vector<std::string>{"2", "nan"}));
-  EXPECT_TRUE(refuses([&] { read(npy_integers({1, 0, 0, 1}, "(2, 2)")); }, {"argmax"}));
+  EXPECT_TRUE(refuses([&] { read(npy_integers({1, 0, 0, 1}, "(2, 2)")); }, {"(nodes,)"}));
 }
 
 /// The 2 x 4 matrix [[1, 0, 2, 0], [0, 3, 0, 0]], with what `parts` do not say taken from its CSR form.

@@ -1,0 +1,12 @@
+# Each source here is one libFuzzer target. Without METAFUSE_FUZZ they are only compiled, so that they do not rot.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  if(METAFUSE_FUZZ)
+    add_executable(fuzz_${name} ${source})
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${source})
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE metafuse_engine PkgConfig::MINIZIP)
+endforeach()

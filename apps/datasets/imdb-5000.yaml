@@ -9,6 +9,7 @@ nodes:
     text: [plot_keywords, movie_title]
     max_words: 2000
     label: genres
+    task: multilabel
 edges:
   - name: stars
     from: movie

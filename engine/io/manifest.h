@@ -6,7 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "engine/io/format_files.h"
+#include "engine/io/label_kind.h"
 #include "engine/io/split_files.h"
+#include "engine/io/table_columns.h"
 
 namespace metafuse {
 
@@ -16,11 +19,15 @@ struct Manifest {
     std::string type, features, labels, split;
     std::optional<std::int32_t> count;
     bool binarise = false;
-    std::string unlabelled = "-1";  ///< The label that stands for none.
+    std::optional<std::string> unlabelled;  ///< The label that stands for none.
+    std::optional<LabelKind> task;
+    bool text_ids = false;  ///< Whether it says `ids: text`.
+    NodeColumns table;
   };
   struct Edges {
     std::string name, from, to, file;
     SplitFiles split;
+    EdgeColumns columns;
   };
   struct Download {
     std::string name, url, sha256;
@@ -35,6 +42,7 @@ struct Manifest {
   std::string link;    ///< The name of the relation to predict, or empty.
   std::string credit;  ///< Who published the downloads.
   std::vector<Download> downloads;
+  FormatFiles format;  ///< In place of `nodes` and `edges`.
 };
 
 /// Throws InputError with the line, for bad YAML and for keys that are unknown, repeated or missing.

@@ -19,6 +19,7 @@
   X(Dropout)             \
   X(EndEpoch)            \
   X(ExclusiveScan)       \
+  X(GatherRows)          \
   X(LabelLoss)           \
   X(ListReach)           \
   X(MatMul)              \
@@ -27,13 +28,19 @@
   X(MixViews)            \
   X(MixViewsBackward)    \
   X(PairLoss)            \
+  X(PlanMessages)        \
   X(RankAnswers)         \
+  X(SampleTriples)       \
   X(ScoreViews)          \
   X(ScoreViewsBackward)  \
   X(SkipGram)            \
   X(SparseMatMul)        \
   X(SumRows)             \
-  X(Transpose)
+  X(SumSquares)          \
+  X(Transpose)           \
+  X(TripleLoss)          \
+  X(TypedMatMul)         \
+  X(TypedMatMulBackward)
 
 namespace metafuse {
 

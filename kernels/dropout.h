@@ -11,6 +11,9 @@ struct Dropout {
   DropoutSource dropout;
   Matrix<float> out;
   Write write = Write::assign;
+  /// If given, zeros also go wherever this is at most zero. With x as its own gate that is a ReLU, whose
+  /// backward pass takes the forward pass's result as its gate.
+  Matrix<const float> gate;
 };
 
 }  // namespace metafuse

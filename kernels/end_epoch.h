@@ -33,14 +33,26 @@ struct EndEpoch {
   bool validated = true;  ///< With no validation, every epoch counts as the best.
   View<const float> parameters;
   View<float> best;
+  /// If given, the training loss is the mean of these, one for each of the epoch's steps.
+  View<const float> step_losses;
+  /// Whether this epoch is one of those between two validations, which changes neither the best nor the
+  /// patience.
+  bool between_validations = false;
 
   MF_HOST_DEVICE void advance() const {
     TrainingState& now = *state;
     now.improved = false;
     if (now.status != TrainingStatus::running) return;
+    if (!step_losses.empty()) {
+      float sum = 0;
+      for (int64_t step = 0; step < step_losses.size; ++step) sum += step_losses[step];
+      now.current.training = sum / static_cast<float>(step_losses.size);
+    }
     now.history[now.epochs_done++ % TrainingState::kHistory] = now.current;
     if (!(fabsf(now.current.training + now.current.validation) < INFINITY)) {
       now.status = TrainingStatus::diverged;
+    } else if (between_validations) {
+      return;
     } else if (!validated || now.current.validation < now.best_loss) {
       now.improved = true;
       now.best_loss = now.current.validation;

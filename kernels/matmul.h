@@ -13,6 +13,8 @@ struct MatMul {
   Matrix<const float> bias;  ///< One row, or empty.
   Matrix<float> out;
   Write write = Write::assign;
+  /// A hint for sampled steps, where there is no bias: the rows of `a` from this one on are zero.
+  const int32_t* live_rows = nullptr;
 };
 
 /// out, one row, is the sum of the rows of x; zero if there are none. The gradient of a bias.

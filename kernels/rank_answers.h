@@ -4,19 +4,19 @@
 
 namespace metafuse {
 
-/// An answer's place among the candidates of its row. `tied` leaves out the answer itself.
+/// An answer's place among some candidates. `tied` leaves out the answer itself.
 struct Standing {
   int32_t above = 0, tied = 0;
 };
 
-/// Ranks the answers of the rows first_row up to first_row + scores.rows, and leaves the other standings
-/// alone. A row's candidates are all columns but its excluded ones, among which no answer is.
+/// Candidate c scores ⟨queries[q], candidates[c]⟩ for query q. Scores are counted a tile at a time as they
+/// are made, and never stored. All are summed in one order, the answer's too, so that equal rows tie exactly.
 /// The scores are finite.
 struct RankAnswers {
-  Matrix<const float> scores;  ///< Its row 0 is row `first_row` of the two lists.
-  int32_t first_row = 0;
-  Csr answers, excluded;
-  View<Standing> standings;  ///< One for each edge of `answers`.
+  Matrix<const float> queries, candidates;
+  Csr answers, excluded;  ///< A row for each query. `excluded` holds no repeats, and may hold answers.
+  /// One for each edge of `answers`: among all candidates, and among the answer and those not excluded.
+  View<Standing> raw, filtered;
 };
 
 }  // namespace metafuse

@@ -10,7 +10,7 @@ HWY_BEFORE_NAMESPACE();
 namespace metafuse::cpu::HWY_NAMESPACE {
 
 void execute(Context& context, const Adam& op) {
-  const AdamRates rates = adam_rates(op.learning_rate, op.weight_decay, *op.steps_done);
+  const AdamRates rates = op.rates();
   context.for_ranges(op.parameters.size, 1 << 13, [op, rates](Range range) {
     for (int64_t i = range.begin; i < range.end; i += kLanes) {
       Value parameter = load(&op.parameters[i]);

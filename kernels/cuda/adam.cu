@@ -13,7 +13,7 @@ __global__ void adam_thread_per_quad(Adam op) {
   Quad parameter = quads(op.parameters.data)[index];
   Quad mean = quads(op.means.data)[index];
   Quad square = quads(op.squares.data)[index];
-  const AdamRates rates = adam_rates(op.learning_rate, op.weight_decay, *op.steps_done);
+  const AdamRates rates = op.rates();
   for (int32_t k = 0; k < kQuad; ++k) adam_update(rates, gradient[k], parameter[k], mean[k], square[k]);
   quads(op.parameters.data)[index] = parameter;
   quads(op.means.data)[index] = mean;

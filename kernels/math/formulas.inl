@@ -24,7 +24,7 @@ MF_FORMULA Value tanh_slope(Value y) { return 1.0F - y * y; }
 
 MF_FORMULA void adam_update(const AdamRates& rates, Value gradient, Value& parameter, Value& mean,
                             Value& square) {
-  const Value decayed = gradient + parameter * rates.weight_decay;
+  const Value decayed = gradient * rates.gradient_scale + parameter * rates.weight_decay;
   mean = mean * kAdamBeta1 + decayed * (1 - kAdamBeta1);
   square = square * kAdamBeta2 + decayed * decayed * (1 - kAdamBeta2);
   parameter = parameter - mean * rates.step_size / (sqrt_of(square) * rates.root_correction + kAdamEpsilon);

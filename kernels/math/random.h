@@ -21,6 +21,7 @@ enum class Purpose : std::uint8_t {
   skip_gram,
   training_negatives,
   evaluation_negatives,
+  triple_sample,
 };
 
 /// Four independent uniform words.

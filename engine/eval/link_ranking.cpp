@@ -7,14 +7,9 @@
 #include <stdexcept>
 
 #include "engine/graph/device_csr.h"
-#include "kernels/matmul.h"
 
 namespace metafuse {
 namespace {
-
-constexpr int64_t kScoreChunkBytes = 16 << 20;
-/// With fewer, a product would wait for the candidates to come from memory.
-constexpr int64_t kFewestChunkRows = 96;
 
 /// Visits a link from its first node and, within a type, from its second too.
 void for_each_asking_end(const Pairs& links, bool within_type, const auto& visit) {
@@ -35,17 +30,6 @@ double longest_row(const DenseMatrix& matrix) {
     longest = std::max(longest, squares);
   }
   return std::sqrt(longest);
-}
-
-MatrixBuffer<> upload_transposed(Backend& backend, const DenseMatrix& matrix) {
-  std::vector<float> values(matrix.values.size());
-  for (int64_t row = 0; row < matrix.rows; ++row) {
-    for (int64_t column = 0; column < matrix.columns; ++column)
-      values[column * matrix.rows + row] = matrix.values[row * matrix.columns + column];
-  }
-  MatrixBuffer<> buffer(backend, matrix.columns, matrix.rows);
-  upload(backend, buffer.view(), values);
-  return buffer;
 }
 
 Standing standing_among(const std::vector<float>& ascending, float weight) {
@@ -100,28 +84,21 @@ std::vector<Standing> rank_by_embeddings(Backend& backend, const RankingQuestion
   const Stage stage(backend, "ranking");
   const int32_t width = scorer.from.columns;
   const int64_t askers = std::ssize(questions.askers);
-  const int64_t chunk =
-      std::clamp<int64_t>(kScoreChunkBytes / int64_t{sizeof(float)} / padded(std::max(scorer.to.rows, width)),
-                          std::min(kFewestChunkRows, askers), askers);
-  const MatrixBuffer<> candidates = upload_transposed(backend, scorer.to);
-  const MatrixBuffer<> asking(backend, chunk, width);
-  const MatrixBuffer<> scores(backend, chunk, scorer.to.rows);
+  std::vector<float> values(askers * width);
+  for (int64_t row = 0; row < askers; ++row) {
+    if (const int64_t node = questions.askers[row]; node < scorer.from.rows)
+      std::copy_n(&scorer.from.values[node * width], width, &values[row * width]);
+  }
+  const MatrixBuffer<> asking(backend, askers, width);
+  upload(backend, asking.view(), values);
+  const MatrixBuffer<> candidates(backend, scorer.to.rows, width);
+  upload(backend, candidates.view(), scorer.to.values);
   const DeviceCsr answers(backend, questions.answers);
   const DeviceCsr excluded(backend, questions.excluded);
-  const Buffer<Standing> standings(backend, answers.edge_count());
-  for (int64_t first = 0; first < askers; first += chunk) {
-    const int64_t rows = std::min(chunk, askers - first);
-    std::vector<float> values(rows * width);
-    for (int64_t row = 0; row < rows; ++row) {
-      if (const int64_t node = questions.askers[first + row]; node < scorer.from.rows)
-        std::copy_n(&scorer.from.values[node * width], width, &values[row * width]);
-    }
-    upload(backend, asking.view().slice(0, rows), values);
-    const Matrix<float> out = scores.view().slice(0, rows);
-    backend.run(MatMul{.a = asking.view().slice(0, rows), .b = candidates, .out = out});
-    backend.run(RankAnswers{out, static_cast<int32_t>(first), answers.view(), excluded.view(), standings});
-  }
-  return download(backend, standings.view());
+  const Buffer<Standing> raw(backend, answers.edge_count());
+  const Buffer<Standing> filtered(backend, answers.edge_count());
+  backend.run(RankAnswers{asking, candidates, answers.view(), excluded.view(), raw, filtered});
+  return download(backend, filtered.view());
 }
 
 std::vector<float> PairWeights::operator()(const Pairs& pairs) const {

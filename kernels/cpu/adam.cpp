@@ -1,5 +1,7 @@
 #include "kernels/adam.h"
 
+#include <numeric>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/adam.cpp"
 #include <hwy/foreach_target.h>
@@ -22,6 +24,16 @@ void execute(Context& context, const Adam& op) {
       store(&op.squares[i], square);
     }
   });
+}
+
+void execute(Context& context, const SumSquares& op) {
+  const Blocks blocks(op.x.size, 1 << 14);
+  auto* sums = context.scratch<double>(blocks.count());
+  context.parallel_for(blocks.count(), [&](int64_t block, int /*worker*/) {
+    const float* x = &op.x[blocks[block].begin];
+    sums[block] = dot(x, x, blocks[block].size());
+  });
+  *op.sum = static_cast<float>(std::accumulate(sums, sums + blocks.count(), 0.0));
 }
 
 }  // namespace metafuse::cpu::HWY_NAMESPACE

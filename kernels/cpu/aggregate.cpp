@@ -13,11 +13,13 @@ void execute(Context& context, const Aggregate& op) {
   sweep_weighted(
       context, op.edges, op.x,
       [&](int64_t edge) {
-        return op.neighbour_scale.empty() ? 1.0F : op.neighbour_scale[op.edges.neighbours[edge]];
+        const float scale = op.edge_scale.empty() ? 1.0F : op.edge_scale[edge];
+        return op.neighbour_scale.empty() ? scale : scale * op.neighbour_scale[op.edges.neighbours[edge]];
       },
       op.out,
-      [&](int64_t row, int64_t /*column*/, Value sum) {
-        return op.row_scale.empty() ? sum : sum * op.row_scale[row];
+      [&](int64_t row, int64_t column, Value sum) {
+        if (!op.row_scale.empty()) sum = sum * op.row_scale[row];
+        return op.write == Write::add ? sum + load(op.out.row(row) + column) : sum;
       });
 }
 

@@ -17,6 +17,7 @@ MF_DECLARE(Aggregate)
 MF_DECLARE(Attention)
 MF_DECLARE(AttentionBackward)
 MF_DECLARE(Dropout)
+MF_DECLARE(GatherRows)
 MF_DECLARE(MatMul)
 MF_DECLARE(MaxPool)
 MF_DECLARE(MaxPoolBackward)
@@ -29,6 +30,10 @@ MF_DECLARE(ScoreViewsBackward)
 MF_DECLARE(SkipGram)
 MF_DECLARE(SparseMatMul)
 MF_DECLARE(SumRows)
+MF_DECLARE(SumSquares)
+MF_DECLARE(TripleLoss)
+MF_DECLARE(TypedMatMul)
+MF_DECLARE(TypedMatMulBackward)
 #undef MF_DECLARE
 
 int64_t state_size(const AttentionSubgraph& subgraph, int32_t heads);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "kernels/buffer.h"
@@ -24,6 +25,7 @@ class Blocks {
       : items_(items), length_(grain * std::max<int64_t>(1, ceil_div(items, grain * most))) {}
 
   int64_t count() const { return ceil_div(items_, length_); }
+  int64_t block_of(int64_t item) const { return item / length_; }
   Range operator[](int64_t block) const { return {block * length_, std::min(items_, (block + 1) * length_)}; }
 
  private:

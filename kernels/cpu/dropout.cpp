@@ -17,7 +17,12 @@ void execute(Context& context, const Dropout& op) {
       const auto drop = dropout.on_row(row);
       const float* x = op.x.row(row);
       float* out = op.out.row(row);
-      for (int64_t c = 0; c < stride; c += kLanes) write_to(out + c, drop(c, load(x + c)), op.write);
+      const float* gate = op.gate.empty() ? nullptr : op.gate.row(row);
+      for (int64_t c = 0; c < stride; c += kLanes) {
+        Value kept = drop(c, load(x + c));
+        if (gate != nullptr) kept = select(hn::Le(load(gate + c).lanes, Value().lanes), 0.0F, kept);
+        write_to(out + c, kept, op.write);
+      }
     }
   });
 }

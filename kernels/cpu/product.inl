@@ -15,6 +15,9 @@ inline constexpr int kTileRows = 6;
 /// Twelve accumulators fill sixteen registers; AVX-512 has room for twice as many.
 inline constexpr int kTileVectors = kLanes == 16 ? 4 : 2;
 
+/// The columns of a packed panel of the right factor.
+inline constexpr int64_t kPanel = std::max(kRowAlignment, kTileVectors* kLanes);
+
 /// The left factor is only ever broadcast, so it is read in place whether transposed or not.
 struct LeftFactor {
   const float* data;
@@ -52,11 +55,11 @@ class Lookahead {
 };
 
 template <int Rows, int Vectors>
-HWY_INLINE void multiply_tile(LeftFactor a, const float* b, int64_t inner, int64_t stride, const float* bias,
-                              float* out, Write write) {
+HWY_INLINE void multiply_tile(LeftFactor a, const float* b, int64_t inner, int64_t b_stride,
+                              const float* bias, float* out, int64_t stride, Write write) {
   Value sums[Rows][Vectors];
 #pragma GCC unroll 4
-  for (int64_t k = 0; k < inner; ++k, a.data += a.inner_step, b += stride) {
+  for (int64_t k = 0; k < inner; ++k, a.data += a.inner_step, b += b_stride) {
     Value right[Vectors];
     for (int v = 0; v < Vectors; ++v) right[v] = load(b + v * kLanes);
     for (int r = 0; r < Rows; ++r) {
@@ -72,15 +75,15 @@ HWY_INLINE void multiply_tile(LeftFactor a, const float* b, int64_t inner, int64
   }
 }
 
+/// `panel` points into b's first row, at the columns that give those of `out` from `column` on.
 template <int Vectors>
-HWY_NOINLINE void multiply_panel(LeftFactor a, Matrix<const float> b, int64_t column, const float* bias,
-                                 Matrix<float> out, Write write, Lookahead* ahead) {
-  const float* panel = b.data + column;
+HWY_NOINLINE void multiply_panel(LeftFactor a, Matrix<const float> b, const float* panel, int64_t column,
+                                 const float* bias, Matrix<float> out, Write write, Lookahead* ahead) {
   if (bias != nullptr) bias += column;
   const auto tile = [&](auto rows, int64_t row) {
     if (ahead != nullptr) ahead->fetch_some();
-    multiply_tile<rows(), Vectors>(a.from(row, 0), panel, b.rows, out.stride(), bias, out.row(row) + column,
-                                   write);
+    multiply_tile<rows(), Vectors>(a.from(row, 0), panel, b.rows, b.stride(), bias, out.row(row) + column,
+                                   out.stride(), write);
   };
   int64_t row = 0;
   for (; row + kTileRows <= out.rows; row += kTileRows) tile(std::integral_constant<int, kTileRows>(), row);
@@ -93,10 +96,11 @@ inline void multiply_columns(LeftFactor a, Matrix<const float> b, const float* b
                              Range columns, Write write, Lookahead* ahead = nullptr) {
   int64_t column = columns.begin;
   for (; column + kTileVectors * kLanes <= columns.end; column += kTileVectors * kLanes) {
-    multiply_panel<kTileVectors>(a, b, column, bias, out, write, ahead);
+    multiply_panel<kTileVectors>(a, b, b.data + column, column, bias, out, write, ahead);
   }
   if constexpr (kTileVectors * kLanes > kRowAlignment) {
-    for (; column < columns.end; column += kLanes) multiply_panel<1>(a, b, column, bias, out, write, ahead);
+    for (; column < columns.end; column += kLanes)
+      multiply_panel<1>(a, b, b.data + column, column, bias, out, write, ahead);
   }
 }
 
@@ -105,14 +109,17 @@ inline void multiply(LeftFactor a, Matrix<const float> b, const float* bias, Mat
   multiply_columns(a, b, bias, out, {0, out.stride()}, write, ahead);
 }
 
+/// Some rows of out = xᵀ.
+inline void transpose_rows(Matrix<const float> x, Range rows, Matrix<float> out) {
+  for (int64_t row = rows.begin; row < rows.end; ++row) {
+    for (int64_t c = 0; c < out.stride(); ++c) out.row(row)[c] = c < x.rows ? x.row(c)[row] : 0;
+  }
+}
+
 /// A copy in scratch memory.
 inline Matrix<float> transposed_copy(Context& context, Matrix<const float> x) {
   const Matrix<float> out = context.scratch_rows(x.columns, x.rows);
-  context.for_ranges(out.rows, 128, [&](Range rows) {
-    for (int64_t row = rows.begin; row < rows.end; ++row) {
-      for (int64_t c = 0; c < out.stride(); ++c) out.row(row)[c] = c < x.rows ? x.row(c)[row] : 0;
-    }
-  });
+  context.for_ranges(out.rows, 128, [&](Range rows) { transpose_rows(x, rows, out); });
   return out;
 }
 

@@ -12,6 +12,8 @@ void execute(Context& context, const DrawWalks& op);
 void execute(Context& context, const EndEpoch& op);
 void execute(Context& context, const ExclusiveScan& op);
 void execute(Context& context, const ListReach& op);
+void execute(Context& context, const PlanMessages& op);
+void execute(Context& context, const SampleTriples& op);
 void execute(Context& context, const Transpose& op);
 
 }  // namespace metafuse::cpu

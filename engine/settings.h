@@ -1,4 +1,4 @@
-// Everything that a user can choose. The defaults are the HMSG paper's recipe.
+// Everything that a user can choose. The defaults are the HMSG paper's recipe; apply_recipe has the others.
 #pragma once
 
 #include <array>
@@ -9,7 +9,7 @@
 
 namespace metafuse {
 
-enum class Predicts : std::uint8_t { nodes, links };
+enum class Predicts : std::uint8_t { nodes, links, graphs };
 
 struct Settings {
   Predicts predicts = Predicts::nodes;  ///< Set by the program, and decides which flags it has.
@@ -21,6 +21,12 @@ struct Settings {
   double supervision_share = 0;
   std::int32_t negatives = 5, top_k = 20;
 
+  std::int32_t sample = 30'000;  ///< Triples in a step.
+  double penalty = 0.01;
+
+  std::int32_t folds = 10, batch_size = 32;
+  std::string readout = "sum";
+
   std::string model = "hmsg";
   std::string recipe = "paper";
   std::vector<std::string> metapaths;  ///< Empty takes the manifest's.
@@ -28,8 +34,12 @@ struct Settings {
   std::int32_t dim = 64, heads = 8;
   std::int32_t max_neighbours = 0;  ///< Zero keeps them all.
   std::int32_t walks = 40, walk_length = 100;
+  std::int32_t layers = 2;
+  std::int32_t bases = 0, blocks = 0;  ///< Zero for neither decomposition.
+  std::string normaliser = "relation";
 
-  std::int32_t epochs = 1000, patience = 30;
+  std::int32_t epochs = 1000, patience = 30, validate_every = 1;
+  double clip = 0;  ///< The largest norm of the gradient; zero for no limit.
   double dropout = 0.6, learning_rate = 0.005, weight_decay = 0.001;
   std::uint64_t seed = 0;
   std::int32_t repeats = 1;
@@ -40,5 +50,11 @@ struct Settings {
   std::string out;
   bool force = false, quiet = false;
 };
+
+/// Whether the model is R-GCN or DistMult, which take relations where the others take metapaths.
+bool is_relational(const Settings& settings);
+
+/// Sets the hyper-parameters that the recipe has for the model and the task.
+void apply_recipe(Settings& settings);
 
 }  // namespace metafuse

@@ -23,57 +23,105 @@ std::array<double, 3> shares_in(const std::string& text) {
 }
 
 void add_link_flags(Flags& flags, Settings& settings) {
-  flags.text("--link", settings.link, "The relation to predict, in place of the manifest's");
+  flags.text("--link", settings.link,
+             "The relation to predict, in place of the manifest's. With none, rgcn and distmult predict all");
   flags.parsed(
       "--split", [&settings](const std::string& text) { settings.split = shares_in(text); }, "7:1:2",
-      "Training, validation and test shares, unless the manifest has its own split");
-  flags.number(
-      "--supervision-share", settings.supervision_share, 0, 0.999,
-      "Supervises this share of the training edges, and keeps it out of the message graph; 0 uses all "
-      "for both");
+      "Training, validation and test shares, unless the data has its own split");
+  flags.number("--supervision-share", settings.supervision_share, 0, 0.999,
+               "Supervises this share of the training edges, and keeps it out of the message graph; 0 uses "
+               "all for both");
   flags.number("--negatives", settings.negatives, 1, 1000,
                "Drawn for each positive in each epoch, unless the manifest gives them");
   flags.number("--top-k", settings.top_k, 0, INT32_MAX, "The k of recall@k and NDCG@k; 0 leaves them out");
 }
 
-void add_flags(Flags& flags, Settings& settings) {
+void add_data_flags(Flags& flags, Settings& settings) {
   flags.group("Data");
   flags.text("--data", settings.data,
-             "demo, a public set's name, a manifest, or a folder that holds graph.yaml");
+             settings.predicts == Predicts::graphs
+                 ? "A public set's name, or a TU folder"
+                 : "demo, a public set's name, a manifest, or a folder in a known format");
   flags.require("--data");
   if (settings.predicts == Predicts::nodes) {
-    flags.text("--target", settings.target, "The node type to classify, if several have labels");
-  } else {
+    flags.text("--target", settings.target, "The node type to predict the labels of, if several have labels");
+  } else if (settings.predicts == Predicts::links) {
     add_link_flags(flags, settings);
+  } else {
+    flags.number("--folds", settings.folds, 2, INT32_MAX, "Of the cross-validation");
   }
+}
 
-  flags.group("Model");
-  flags.choice("--model", settings.model, model_names(), "");
+void add_metapath_flags(Flags& flags, Settings& settings) {
+  flags.group("Metapath and walk models");
   flags.list("--metapaths", settings.metapaths, "In place of the manifest's, such as movie-actor-movie,MDM");
   flags.choice("--aggregator", settings.aggregator, {"attention", "mean", "pool", "none"},
                "For HMSG's subgraphs between two node types");
-  flags.number("--dim", settings.dim, 1, 1 << 16, "The width of the embeddings, over all heads");
   flags.number("--heads", settings.heads, 1, 1 << 16, "Attention heads");
   flags.number("--max-neighbours", settings.max_neighbours, 0, INT32_MAX,
                "Samples at most this many neighbours per node and metapath; 0 keeps all");
-
   flags.number("--walks", settings.walks, 1, 1 << 20,
                "Random walks from each node, for the walk models and for graphs with no features");
   flags.number("--walk-length", settings.walk_length, 2, 10'000, "Nodes in each walk");
+}
 
+void add_relational_flags(Flags& flags, Settings& settings) {
+  flags.group(settings.predicts == Predicts::graphs
+                  ? "R-GCN"
+                  : "R-GCN (its recipe has other defaults than those shown; see docs/rgcn.md)");
+  flags.number("--layers", settings.layers, 1, 1000, "Relational convolutions");
+  flags.number("--bases", settings.bases, 0, 1 << 16,
+               "Makes each relation's weight a mix of this many shared ones; 0 does not");
+  flags.number("--blocks", settings.blocks, 0, 1 << 16,
+               "Makes each relation's weight block-diagonal, with this many blocks; 0 or 1 does not");
+  flags.choice(
+      "--normaliser", settings.normaliser, {"relation", "degree", "none"},
+      "Divides a message by its target's edges under that relation, by all its edges, or by nothing");
+  if (settings.predicts == Predicts::links) {
+    flags.number("--sample", settings.sample, 1, INT32_MAX,
+                 "Triples in each epoch, of which half pass messages");
+    flags.number("--penalty", settings.penalty, 0, 1e30,
+                 "The weight of the embeddings' mean square in the loss");
+  } else if (settings.predicts == Predicts::graphs) {
+    flags.choice("--readout", settings.readout, {"sum", "mean"}, "Over each graph's nodes of each type");
+    flags.number("--batch-size", settings.batch_size, 1, INT32_MAX, "Graphs in each step");
+  }
+}
+
+void add_training_flags(Flags& flags, Settings& settings) {
   flags.group("Training");
   flags.choice("--recipe", settings.recipe, {"paper"},
-               "A named set of hyper-parameters, which single flags override");
+               "A named set of hyper-parameters for each model, which single flags override");
   flags.number("--epochs", settings.epochs, 1, INT32_MAX - 1, "At most this many");
   flags.number("--patience", settings.patience, 0, INT32_MAX,
                "Stops after this many epochs with no lower validation loss; 0 never stops early");
+  flags.number("--validate-every", settings.validate_every, 1, INT32_MAX,
+               "Epochs from one validation to the next");
   flags.number("--dropout", settings.dropout, 0, 0.999,
                "The share of features and attention weights to drop");
   flags.number("--lr", settings.learning_rate, 0, 1e30, "Adam's learning rate");
   flags.number("--weight-decay", settings.weight_decay, 0, 1e30, "L2 penalty, added to the gradient");
+  flags.number("--clip", settings.clip, 0, 1e18, "Scales the gradient down to at most this norm; 0 does not");
   flags.number("--seed", settings.seed, 0, INT64_MAX,
                "Decides the split, the first weights and every other draw");
   flags.number("--repeats", settings.repeats, 1, INT32_MAX, "Runs on seed, seed + 1, and so on");
+}
+
+std::vector<std::string> models_for(Predicts predicts) {
+  if (predicts == Predicts::graphs) return {"rgcn"};
+  std::vector<std::string> names = model_names();
+  if (predicts == Predicts::links) names.emplace_back("distmult");
+  return names;
+}
+
+void add_flags(Flags& flags, Settings& settings) {
+  add_data_flags(flags, settings);
+  flags.group("Model");
+  flags.choice("--model", settings.model, models_for(settings.predicts), "");
+  flags.number("--dim", settings.dim, 1, 1 << 16, "The width of the embeddings, over all heads");
+  if (settings.predicts != Predicts::graphs) add_metapath_flags(flags, settings);
+  add_relational_flags(flags, settings);
+  add_training_flags(flags, settings);
 
   flags.group("Machine and output");
   flags.text("--device", settings.device, "auto, cpu, cuda or cuda:N");
@@ -85,13 +133,41 @@ void add_flags(Flags& flags, Settings& settings) {
   flags.config_file();
 }
 
+/// A flag that did nothing would let a user believe in a comparison that was never made.
+void refuse_idle_flags(const Flags& flags, const Settings& settings) {
+  const auto refuse = [&](std::initializer_list<const char*> idle) {
+    for (const char* flag : idle) {
+      if (flags.given(flag))
+        throw InputError("{} means nothing to --model {}; drop the flag, or choose another model", flag,
+                         settings.model);
+    }
+  };
+  if (settings.model != "rgcn") refuse({"--layers", "--bases", "--blocks", "--normaliser"});
+  if (is_relational(settings)) {
+    refuse({"--metapaths", "--aggregator", "--heads", "--max-neighbours", "--walks", "--walk-length",
+            "--supervision-share"});
+  } else {
+    refuse({"--sample", "--penalty"});
+  }
+}
+
 }  // namespace
 
 int run_trainer(const TrainerProgram& program, int argc, char** argv) {
   Settings settings{program.predicts};
+  if (program.predicts == Predicts::graphs) {
+    settings.model = "rgcn";
+    apply_recipe(settings);
+  }
   return run_program(
       program.name, program.description, argc, argv, [&](Flags& flags) { add_flags(flags, settings); },
-      [&](Flags& /*flags*/) { program.run(settings); });
+      [&](Flags& flags) {
+        apply_recipe(settings);
+        flags.reapply();
+        refuse_idle_flags(flags, settings);
+
+        program.run(settings);
+      });
 }
 
 }  // namespace metafuse

@@ -2,13 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
-#include "engine/eval/classification.h"
 #include "engine/eval/embedding.h"
+#include "engine/eval/label_scores.h"
 #include "engine/experiments/experiment.h"
+#include "engine/experiments/label_task.h"
 #include "engine/graph/load.h"
-#include "engine/tasks/node_classification.h"
 
 namespace metafuse {
 namespace {
@@ -32,28 +30,20 @@ LabelledType labelled_type(const Graph& graph, const std::string& wanted) {
     throw InputError("{}: the node types with labels are {}; choose one with --target", graph.name,
                      fmt::join(names, ", "));
   }
-  if (matches[0].labels.class_names.size() < 2) {
-    throw InputError("{}: the labels of {} have fewer than two classes, so there is nothing to learn",
-                     graph.name, graph.node_types[matches[0].index].name);
-  }
+  check_learnable(graph.name, graph.node_types[matches[0].index].name, matches[0].labels);
   return matches[0];
 }
 
-Scores test_scores(const DenseMatrix& embeddings, const ClassPredictions& predictions, const Labels& labels,
-                   const std::vector<int32_t>& nodes, uint64_t seed, int threads) {
+Scores test_embedding_scores(const DenseMatrix& embeddings, const Labels& labels,
+                             const std::vector<int32_t>& nodes, uint64_t seed, int threads) {
   std::vector<int32_t> truth;
-  std::vector<int32_t> predicted;
   DenseMatrix tested{static_cast<int32_t>(nodes.size()), embeddings.columns};
   tested.values.reserve(nodes.size() * tested.columns);
   for (const int32_t node : nodes) {
     truth.push_back(labels.classes[node]);
-    predicted.push_back(predictions.classes[node]);
-    const auto row = embeddings.values.begin() + int64_t{node} * embeddings.columns;
-    tested.values.insert(tested.values.end(), row, row + embeddings.columns);
+    tested.values.insert(tested.values.end(), embeddings.row(node).begin(), embeddings.row(node).end());
   }
-  Scores scores = classification_scores(truth, predicted);
-  for (auto& score : embedding_scores(tested, truth, seed, threads)) scores.push_back(std::move(score));
-  return scores;
+  return embedding_scores(tested, truth, seed, threads);
 }
 
 }  // namespace
@@ -74,28 +64,33 @@ void classify_nodes(const Settings& settings) {
           graph.name, nodes.name);
     }
     if (seed == settings.seed) {
-      fmt::print("data: {}; {} {} nodes in {} classes; {} to train on, {} to validate on and {} to test on\n",
-                 graph.name, nodes.count, nodes.name, target.labels.class_names.size(), split.train.size(),
+      fmt::print("data: {}; {} {} nodes {}; {} to train on, {} to validate on and {} to test on\n",
+                 graph.name, nodes.count, nodes.name, labels_in_words(target.labels), split.train.size(),
                  split.validation.size(), split.test.size());
       std::fflush(stdout);
     }
     device_graph.reseed(seed);
     Trainer trainer(backend, settings, seed);
-    const ModelRequest request = experiment.request(trainer, device_graph, {target.index});
+    ModelRequest request = experiment.request(trainer, device_graph, {target.index});
+    request.labelled = {split.train, split.validation};
     const std::unique_ptr<Model> model = make_model(request);
-    NodeClassification task(trainer.context(), model->embeddings(target.index), target.labels, split);
-    experiment.train(trainer, *model, task);
+    const Activation embeddings = model->embeddings(target.index);
+    const LabelHead head(trainer.context(), embeddings.value.columns, target.labels, split);
+    LabelTask task(head, embeddings, model->embedded_nodes(target.index));
+    experiment.train(trainer, {*model, task});
 
-    const ClassPredictions predictions = task.predict();
-    const DenseMatrix embeddings = download_embeddings(backend, *model, target.index);
+    const DenseMatrix predicted = head.predict(model->all_embeddings(target.index));
     if (RunFolder* folder = experiment.folder_for_outputs()) {
       experiment.save(*folder, request, *model,
-                      {{"task", "node_classification"},
-                       {"target", nodes.name},
-                       {"classes", nlohmann::json(target.labels.class_names).dump()}});
-      write_predictions(*folder, nodes, split, predictions.classes, predictions.probabilities);
+                      label_metadata("node_classification", nodes.name, target.labels, head));
+      write_predictions(*folder, nodes, split, predicted);
     }
-    return test_scores(embeddings, predictions, target.labels, split.test, seed, settings.threads);
+    Scores scores = label_scores(target.labels, predicted, split.test);
+    if (target.labels.kind != LabelKind::one_class) return scores;
+    for (auto& score : test_embedding_scores(download_embeddings(backend, *model, target.index),
+                                             target.labels, split.test, seed, settings.threads))
+      scores.push_back(std::move(score));
+    return scores;
   });
 }
 

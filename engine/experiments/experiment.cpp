@@ -23,29 +23,42 @@ double peak_host_mb() {
 
 /// The settings that decide the result, under the names that --config reads.
 nlohmann::ordered_json config_of(const Settings& settings) {
-  nlohmann::ordered_json config{{"data", settings.data},
-                                {"model", settings.model},
-                                {"recipe", settings.recipe},
-                                {"aggregator", settings.aggregator},
-                                {"dim", settings.dim},
-                                {"heads", settings.heads},
-                                {"max_neighbours", settings.max_neighbours},
-                                {"walks", settings.walks},
-                                {"walk_length", settings.walk_length},
-                                {"epochs", settings.epochs},
-                                {"patience", settings.patience},
-                                {"dropout", settings.dropout},
-                                {"lr", settings.learning_rate},
-                                {"weight_decay", settings.weight_decay},
-                                {"seed", settings.seed},
-                                {"repeats", settings.repeats},
-                                {"device", settings.device}};
+  nlohmann::ordered_json config{
+      {"data", settings.data}, {"model", settings.model}, {"recipe", settings.recipe}, {"dim", settings.dim}};
+  if (settings.model == "rgcn") {
+    config.update({{"layers", settings.layers},
+                   {"bases", settings.bases},
+                   {"blocks", settings.blocks},
+                   {"normaliser", settings.normaliser}});
+  } else if (!is_relational(settings)) {
+    config.update({{"aggregator", settings.aggregator},
+                   {"heads", settings.heads},
+                   {"max_neighbours", settings.max_neighbours},
+                   {"walks", settings.walks},
+                   {"walk_length", settings.walk_length}});
+  }
+  config.update({{"epochs", settings.epochs},
+                 {"patience", settings.patience},
+                 {"validate_every", settings.validate_every},
+                 {"dropout", settings.dropout},
+                 {"lr", settings.learning_rate},
+                 {"weight_decay", settings.weight_decay},
+                 {"clip", settings.clip},
+                 {"seed", settings.seed},
+                 {"repeats", settings.repeats},
+                 {"device", settings.device}});
   if (!settings.target.empty()) config["target"] = settings.target;
   if (settings.predicts == Predicts::links) {
-    config.update({{"supervision_share", settings.supervision_share},
-                   {"negatives", settings.negatives},
-                   {"top_k", settings.top_k}});
+    config.update({{"negatives", settings.negatives}, {"top_k", settings.top_k}});
+    if (is_relational(settings)) {
+      config.update({{"sample", settings.sample}, {"penalty", settings.penalty}});
+    } else {
+      config["supervision_share"] = settings.supervision_share;
+    }
   }
+  if (settings.predicts == Predicts::graphs)
+    config.update(
+        {{"folds", settings.folds}, {"batch_size", settings.batch_size}, {"readout", settings.readout}});
   if (!settings.link.empty()) config["link"] = settings.link;
   if (settings.split) config["split"] = fmt::format("{}", fmt::join(*settings.split, ":"));
   if (!settings.metapaths.empty()) config["metapaths"] = settings.metapaths;
@@ -63,7 +76,10 @@ RunHistory history_of(uint64_t seed, const TrainingHistory& training) {
 
 }  // namespace
 
-Experiment::Experiment(const Settings& settings) : settings_(settings), progress_(settings.quiet) {
+Experiment::Experiment(const Settings& settings)
+    : settings_(settings),
+      folds_(settings.predicts == Predicts::graphs ? settings.folds : 1),
+      progress_(settings.quiet) {
   if (!settings.out.empty()) folder_.emplace(settings.out, settings.force);
   OpenedDevice device = open_device(settings.device, settings.threads);
   backend_ = std::move(device.backend);
@@ -96,29 +112,34 @@ ModelRequest Experiment::request(Trainer& trainer, DeviceGraph& graph, std::vect
 }
 
 std::string Experiment::run_label() const {
-  return fmt::format("run {}/{}", runs_.size() + 1, settings_.repeats);
+  return fmt::format("run {}/{}", runs_.size() + 1, settings_.repeats * folds_);
 }
 
 // Later runs are of the first one's size, and their peak would include its scratch memory.
 void Experiment::check_memory() const {
   const auto needed = static_cast<int64_t>(backend_->peak_bytes());
   if (!runs_.empty() || needed <= memory_limit_) return;
-  throw InputError(
-      "the graph and the model need at least {}, but the memory limit is {}; lower --dim, use fewer "
-      "metapaths, or sample their neighbours with --max-neighbours",
-      byte_size(static_cast<double>(needed)), byte_size(static_cast<double>(memory_limit_)));
+  throw InputError("the graph and the model need at least {}, but the memory limit is {}; lower --dim, {}",
+                   byte_size(static_cast<double>(needed)), byte_size(static_cast<double>(memory_limit_)),
+                   is_relational(settings_)
+                       ? "or shrink the weights with --bases or --blocks"
+                       : "use fewer metapaths, or sample their neighbours with --max-neighbours");
 }
 
-void Experiment::train(Trainer& trainer, Model& model, Task& task) {
+void Experiment::train(Trainer& trainer, const Schedule& schedule) {
   trainer.allocate();
   check_memory();
   const std::string run = run_label();
-  const TrainingHistory history = trainer.train(model, task, [&](const TrainingHistory& so_far) {
+  const TrainingHistory history = trainer.train(schedule, [&](const TrainingHistory& so_far) {
     check_memory();  // The first epoch adds the scratch memory.
     const EpochLosses& losses = so_far.losses.back();
     std::string status = fmt::format("{} epoch {}/{} loss {:.4f}", run, so_far.losses.size(),
                                      settings_.epochs, losses.training);
-    if (so_far.validated) status += fmt::format(" validation {:.4f}", losses.validation);
+    const auto latest = std::ranges::find_if(
+        so_far.losses.rbegin(), so_far.validated ? so_far.losses.rend() : so_far.losses.rbegin(),
+        [](const EpochLosses& epoch) { return !std::isnan(epoch.validation); });
+    if (so_far.validated && latest != so_far.losses.rend())
+      status += fmt::format(" validation {:.4f}", latest->validation);
     progress_.update(static_cast<double>(so_far.losses.size()) / settings_.epochs, status);
   });
   const uint64_t seed = trainer.context().seed;
@@ -131,14 +152,15 @@ void Experiment::train(Trainer& trainer, Model& model, Task& task) {
                                history.losses.size()));
   }
   // On links, the validation loss often dips in the first few epochs, rises, and only then falls for good.
-  if (history.validated && std::ssize(history.losses) == history.best_epoch + int64_t{settings_.patience} &&
+  if (history.validated && settings_.predicts != Predicts::graphs &&
+      std::ssize(history.losses) == history.best_epoch + int64_t{settings_.patience} &&
       history.best_epoch <= settings_.patience / 3) {
     progress_.warn(
         fmt::format("seed {} kept epoch {}, which may be only an early dip in the validation loss; try a "
                     "larger --patience",
                     seed, history.best_epoch));
   }
-  if (runs_.empty()) first_shares_ = model.metapath_shares();
+  if (runs_.empty()) first_shares_ = schedule.validation.model->metapath_shares();
   histories_.push_back(history_of(seed, history));
   training_figures_ = {{"epochs", history.losses.size()},
                        {"best_epoch", history.best_epoch},
@@ -149,8 +171,8 @@ void Experiment::train(Trainer& trainer, Model& model, Task& task) {
 }
 
 void Experiment::repeat(const std::function<Scores(uint64_t seed)>& run) {
-  for (int32_t repeat = 0; repeat < settings_.repeats; ++repeat) {
-    Scores scores = run(settings_.seed + repeat);
+  for (int64_t index = 0; index < settings_.repeats * folds_; ++index) {
+    Scores scores = run(settings_.seed + index / folds_);
     scores.insert(scores.end(), training_figures_.begin(), training_figures_.end());
     scores.emplace_back("peak_host_mb", peak_host_mb());
     scores.emplace_back("peak_device_mb", static_cast<double>(backend_->peak_bytes()) / kMebibyte);
@@ -178,7 +200,7 @@ void Experiment::repeat(const std::function<Scores(uint64_t seed)>& run) {
 
 RunFolder* Experiment::folder_for_outputs() { return folder_ && runs_.empty() ? &*folder_ : nullptr; }
 
-void Experiment::save(RunFolder& folder, const ModelRequest& request, const Model& model,
+void Experiment::save(RunFolder& folder, const ModelRequest& request, Model& model,
                       std::map<std::string, std::string> task) const {
   const Graph& graph = request.graph.host();
   std::vector<NamedTensor> tensors;
@@ -193,6 +215,10 @@ void Experiment::save(RunFolder& folder, const ModelRequest& request, const Mode
     tensors.push_back(
         {"features." + nodes.name, {nodes.count, features.columns()}, download(*backend_, features.dense())});
     if (!nodes.ids.empty()) task["ids." + nodes.name] = nlohmann::ordered_json(nodes.ids).dump();
+  }
+  for (const NodeType& nodes : graph.node_types) {
+    if (!request.run.row_keys.empty() && columns_of(nodes.features) == 0 && !nodes.ids.empty())
+      task["ids." + nodes.name] = nlohmann::ordered_json(nodes.ids).dump();
   }
   auto types = nlohmann::ordered_json::array();
   for (const NodeType& type : graph.node_types) types.push_back({{"name", type.name}, {"count", type.count}});
@@ -213,7 +239,7 @@ void Experiment::save(RunFolder& folder, const ModelRequest& request, const Mode
                {"node_types", types.dump()},
                {"relations", relations.dump()},
                {"metapaths", metapaths.dump()}});
-  write_model(folder, tensors, task);
+  write_model(folder, tensors, task, request.run.row_keys);
   for (const int32_t type : request.types) {
     DenseMatrix vectors = download_embeddings(*backend_, model, type);
     write_embeddings(folder, graph.node_types[type], vectors);
@@ -226,8 +252,8 @@ void Experiment::save(RunFolder& folder, const ModelRequest& request, const Mode
   }
 }
 
-DenseMatrix download_embeddings(Backend& backend, const Model& model, int32_t type) {
-  const Matrix<float> embeddings = model.embeddings(type).value;
+DenseMatrix download_embeddings(Backend& backend, Model& model, int32_t type) {
+  const Matrix<const float> embeddings = model.all_embeddings(type);
   return {static_cast<int32_t>(embeddings.rows), embeddings.columns, download(backend, embeddings)};
 }
 

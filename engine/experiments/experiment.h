@@ -14,23 +14,29 @@ class Experiment {
   /// Checks --out, opens the device, and prints its name.
   explicit Experiment(const Settings& settings);
 
+  const Settings& settings() const { return settings_; }
   Backend& backend() { return *backend_; }
   Progress& progress() { return progress_; }
   DeviceGraph device_graph(const Graph& graph);
   /// What it takes to build a model that embeds `types` for a trainer.
   ModelRequest request(Trainer& trainer, DeviceGraph& graph, std::vector<int32_t> types);
 
-  /// Calls `run` on each seed, then prints the summary and completes the folder. Each call trains once
-  /// and returns its test scores.
+  /// Calls `run` on each seed, and for whole graphs on each fold of it, then prints the summary and completes
+  /// the folder. Each call trains once and returns its test scores.
   void repeat(const std::function<Scores(uint64_t seed)>& run);
 
-  /// Refuses a model that passes the memory limit, or trains it.
-  void train(Trainer& trainer, Model& model, Task& task);
+  bool is_first_run() const { return runs_.empty(); }
+  int32_t fold() const { return static_cast<int32_t>(std::ssize(runs_) % folds_); }
 
+  /// Refuses a model that passes the memory limit, or trains it.
+  void train(Trainer& trainer, const Schedule& schedule);
+
+  /// Null if nothing is to be saved.
+  RunFolder* folder() { return folder_ ? &*folder_ : nullptr; }
   /// During the first run, the folder that takes its model, embeddings and predictions; else null.
   RunFolder* folder_for_outputs();
   /// Writes the model and its embeddings. `task` says what the model was trained for.
-  void save(RunFolder& folder, const ModelRequest& request, const Model& model,
+  void save(RunFolder& folder, const ModelRequest& request, Model& model,
             std::map<std::string, std::string> task) const;
 
  private:
@@ -39,6 +45,7 @@ class Experiment {
   void check_memory() const;
 
   const Settings& settings_;
+  int64_t folds_;
   std::optional<RunFolder> folder_;
   std::unique_ptr<Backend> backend_;
   int64_t memory_limit_;
@@ -49,6 +56,6 @@ class Experiment {
   std::vector<MetapathShare> first_shares_;
 };
 
-DenseMatrix download_embeddings(Backend& backend, const Model& model, int32_t type);
+DenseMatrix download_embeddings(Backend& backend, Model& model, int32_t type);
 
 }  // namespace metafuse

@@ -1,7 +1,7 @@
 #include "engine/experiments/predict_links.h"
 
 #include "engine/eval/link_scores.h"
-#include "engine/experiments/experiment.h"
+#include "engine/experiments/complete_triples.h"
 #include "engine/graph/load.h"
 #include "engine/report/link_predictions.h"
 #include "engine/tasks/link_prediction.h"
@@ -30,12 +30,50 @@ void print_protocol(const Graph& graph, const Relation& relation, const LinkSpli
   std::fflush(stdout);
 }
 
+/// A pair's score is the dot product of its two rows.
+struct LinkVectors {
+  DenseMatrix from, to;
+  Scores scores;  ///< Any that are particular to the model.
+};
+
+LinkVectors train_on_pairs(Experiment& experiment, const LinkSplit& split, const Relation& relation,
+                           uint64_t seed) {
+  Backend& backend = experiment.backend();
+  DeviceGraph device_graph = experiment.device_graph(split.messages);
+  device_graph.reseed(seed);
+  Trainer trainer(backend, experiment.settings(), seed);
+  const ModelRequest request = experiment.request(
+      trainer, device_graph,
+      relation.from == relation.to ? std::vector{relation.from} : std::vector{relation.from, relation.to});
+  const std::unique_ptr<Model> model = make_model(request);
+  LinkPrediction task(trainer.context(), model->embeddings(relation.from), model->embeddings(relation.to),
+                      split, experiment.settings().negatives);
+  experiment.train(trainer, {*model, task});
+  if (RunFolder* folder = experiment.folder_for_outputs())
+    experiment.save(*folder, request, *model, {{"task", "link_prediction"}, {"link", relation.name}});
+  return {download_embeddings(backend, *model, relation.from),
+          download_embeddings(backend, *model, relation.to)};
+}
+
+LinkVectors train_on_triples(Experiment& experiment, const LinkSplit& split, int32_t relation,
+                             uint64_t seed) {
+  const TripleSplit triples = triples_of(split, relation);
+  const Relation& ends = split.messages.relations[relation];
+  TripleRun run(experiment, triples, seed);
+  if (RunFolder* folder = experiment.folder_for_outputs()) run.save(*folder, ends.name);
+  return {run.queries(relation), run.embeddings(ends.to), run.test_scores()};
+}
+
 }  // namespace
 
 void predict_links(const Settings& settings) {
   Experiment experiment(settings);
   Backend& backend = experiment.backend();
   const Graph graph = load_graph(settings.data);
+  if (completes_triples(settings, graph)) {
+    complete_triples(experiment, graph);
+    return;
+  }
   LinkSplitRequest wanted{.relation = link_relation(graph, settings.link),
                           .supervision_share = settings.supervision_share};
   const Relation& relation = graph.relations[wanted.relation];
@@ -55,26 +93,14 @@ void predict_links(const Settings& settings) {
     const LinkSplit split = split_links(graph, wanted);
     if (seed == settings.seed) print_protocol(graph, relation, split, settings);
     for (const std::string& note : split.notes) experiment.progress().warn(note);
-    DeviceGraph device_graph = experiment.device_graph(split.messages);
-    device_graph.reseed(seed);
-    Trainer trainer(backend, settings, seed);
-    const ModelRequest request = experiment.request(
-        trainer, device_graph,
-        within_type ? std::vector{relation.from} : std::vector{relation.from, relation.to});
-    const std::unique_ptr<Model> model = make_model(request);
-    LinkPrediction task(trainer.context(), model->embeddings(relation.from), model->embeddings(relation.to),
-                        split, settings.negatives);
-    experiment.train(trainer, *model, task);
-
-    const DenseMatrix from = download_embeddings(backend, *model, relation.from);
-    const DenseMatrix to = within_type ? DenseMatrix() : download_embeddings(backend, *model, relation.to);
-    const PairScorer scorer{from, within_type ? from : to};
-    if (RunFolder* folder = experiment.folder_for_outputs()) {
-      experiment.save(*folder, request, *model, {{"task", "link_prediction"}, {"link", relation.name}});
+    LinkVectors vectors = is_relational(settings) ? train_on_triples(experiment, split, wanted.relation, seed)
+                                                  : train_on_pairs(experiment, split, relation, seed);
+    const PairScorer scorer{vectors.from, vectors.to};
+    if (RunFolder* folder = experiment.folder_for_outputs())
       write_link_predictions(*folder, relation, split, scorer);
-    }
     if (split.test.positives.size() == 0) return Scores();
     Scores scores = link_scores(backend, split, within_type, scorer, settings.top_k);
+    for (auto& score : vectors.scores) scores.push_back(std::move(score));
     for (auto& score : popularity_scores(split, within_type, settings.top_k))
       scores.push_back(std::move(score));
     return scores;

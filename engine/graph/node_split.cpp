@@ -39,4 +39,31 @@ NodeSplit split_nodes(const Labels& labels, std::uint64_t seed) {
   return split;
 }
 
+NodeSplit split_into_folds(const Labels& labels, std::int32_t folds, std::int32_t fold, std::uint64_t seed) {
+  std::vector<std::int32_t> items;
+  for (std::int32_t item = 0; item < std::ssize(labels.classes); ++item) {
+    if (labels.classes[item] != kNoLabel) items.push_back(item);
+  }
+  HostRandom random({.seed = seed}, Purpose::split);
+  std::shuffle(items.begin(), items.end(), random);
+  if (labels.kind == LabelKind::numbers) {
+    std::ranges::stable_sort(items, {}, [&](std::int32_t item) { return labels.values.row(item)[0]; });
+    for (auto first = items.begin(); items.end() - first >= folds; first += folds)
+      std::shuffle(first, first + folds, random);
+  } else {
+    std::ranges::stable_sort(items, {}, [&](std::int32_t item) { return labels.classes[item]; });
+  }
+  // Dealing them out in turn gives every fold its share of each class, however small.
+  NodeSplit split;
+  std::int64_t others = fold;
+  for (std::int64_t place = 0; place < std::ssize(items); ++place) {
+    const bool tests = place % folds == fold;
+    const bool validates = !tests && ++others % 10 == 0 && std::ssize(items) >= 10;
+    (tests ? split.test : (validates ? split.validation : split.train)).push_back(items[place]);
+  }
+  for (std::vector<std::int32_t>* part : {&split.train, &split.validation, &split.test})
+    std::ranges::sort(*part);
+  return split;
+}
+
 }  // namespace metafuse

@@ -16,4 +16,8 @@ struct NodeSplit {
 /// training node. `validation` and `test` are empty if the user's split or too few nodes leave them so.
 NodeSplit split_nodes(const Labels& labels, std::uint64_t seed);
 
+/// One run of seeded cross-validation, stratified by class or by the size of the first number. The test items
+/// are one fold, and a tenth of the others validate.
+NodeSplit split_into_folds(const Labels& labels, std::int32_t folds, std::int32_t fold, std::uint64_t seed);
+
 }  // namespace metafuse

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <variant>
 #include <vector>
 
@@ -10,6 +11,11 @@ namespace metafuse {
 struct DenseMatrix {
   std::int32_t rows = 0, columns = 0;
   std::vector<float> values;  ///< Row-major, with no padding.
+
+  std::span<float> row(std::int64_t index) { return std::span(values).subspan(index * columns, columns); }
+  std::span<const float> row(std::int64_t index) const {
+    return std::span(values).subspan(index * columns, columns);
+  }
 };
 
 /// Compressed rows. Each row's columns ascend and none repeats.
@@ -21,6 +27,13 @@ struct SparseMatrix {
 };
 
 using Features = std::variant<std::monostate, DenseMatrix, SparseMatrix>;
+
+/// Zero where there are no features.
+inline std::int32_t columns_of(const Features& features) {
+  if (const auto* dense = std::get_if<DenseMatrix>(&features)) return dense->columns;
+  const auto* sparse = std::get_if<SparseMatrix>(&features);
+  return sparse != nullptr ? sparse->columns : 0;
+}
 
 enum class Repeats : std::uint8_t { merge, keep };
 

@@ -1,6 +1,8 @@
 // What every layer, model and task is built from.
 #pragma once
 
+#include <map>
+
 #include "engine/layers/parameters.h"
 #include "kernels/math/dropout_mask.h"
 
@@ -22,6 +24,10 @@ class RunContext {
   Backend& backend;
   Parameters parameters;
   const uint64_t seed;
+  /// For each parameter whose rows belong to particular nodes, a key for each row, with the node in its low
+  /// 32 bits. They are saved with the weights. A layer that finds its own already here takes them as they
+  /// are.
+  std::map<std::string, std::vector<int64_t>> row_keys;
 
  private:
   const int32_t* step_;

@@ -4,13 +4,17 @@
 
 namespace metafuse {
 
-Linear::Linear(RunContext& run, const std::string& name, Activation input, int32_t width)
-    : backend_(run.backend),
+LinearWeights::LinearWeights(Parameters& parameters, const std::string& name, int32_t inputs, int32_t width)
+    : outputs(width),
+      weight(parameters.declare(name + ".weight", inputs, width, Initial::fan_in(inputs))),
+      bias(parameters.declare(name + ".bias", 1, width, Initial::fan_in(inputs))) {}
+
+Linear::Linear(Backend& backend, const LinearWeights& weights, Activation input)
+    : backend_(backend),
       input_(input),
-      weight_(run.parameters.declare(name + ".weight", input.value.columns, width,
-                                     Initial::fan_in(input.value.columns))),
-      bias_(run.parameters.declare(name + ".bias", 1, width, Initial::fan_in(input.value.columns))),
-      output_(run.backend, input.value.rows, width) {}
+      weight_(weights.weight),
+      bias_(weights.bias),
+      output_(backend, input.value.rows, weights.outputs) {}
 
 void Linear::forward() {
   backend_.run(MatMul{.a = input_.value, .b = weight_.value(), .bias = bias_.value(), .out = output().value});

@@ -4,10 +4,19 @@
 
 namespace metafuse {
 
+struct LinearWeights {
+  LinearWeights(Parameters& parameters, const std::string& name, int32_t inputs, int32_t width);
+
+  int32_t outputs;
+  Parameter weight, bias;
+};
+
 /// input · weight + bias
 class Linear {
  public:
-  Linear(RunContext& run, const std::string& name, Activation input, int32_t width);
+  Linear(Backend& backend, const LinearWeights& weights, Activation input);
+  Linear(RunContext& run, const std::string& name, Activation input, int32_t width)
+      : Linear(run.backend, {run.parameters, name, input.value.columns, width}, input) {}
 
   void forward();
   /// Assigns the input's gradient, if it has one.

@@ -12,6 +12,10 @@ Initial Initial::xavier_normal(int64_t inputs, int64_t outputs) {
   return normal(kGain * std::sqrt(2 / static_cast<float>(inputs + outputs)));
 }
 
+Initial Initial::glorot(int64_t inputs, int64_t outputs) {
+  return {Shape::uniform, std::sqrt(6 / static_cast<float>(inputs + outputs))};
+}
+
 Initial Initial::fan_in(int64_t inputs) {
   return {Shape::uniform, 1 / std::sqrt(static_cast<float>(inputs))};
 }

@@ -16,6 +16,7 @@ struct Initial {
   static Initial normal(float deviation) { return {Shape::normal, deviation}; }
   /// With the gain of the HMSG paper's code.
   static Initial xavier_normal(int64_t inputs, int64_t outputs);
+  static Initial glorot(int64_t inputs, int64_t outputs);
   /// Uniform in ±1/√inputs.
   static Initial fan_in(int64_t inputs);
 };

@@ -8,6 +8,7 @@
 namespace metafuse {
 
 std::unique_ptr<Model> make_hmsg(const ModelRequest& request);
+std::unique_ptr<Model> make_rgcn(const ModelRequest& request);
 std::unique_ptr<Model> make_deepwalk(const ModelRequest& request);
 std::unique_ptr<Model> make_metapath2vec(const ModelRequest& request);
 std::unique_ptr<Model> make_herec(const ModelRequest& request);
@@ -20,9 +21,8 @@ struct ModelEntry {
 };
 
 constexpr std::array kModels{
-    ModelEntry{"hmsg", make_hmsg},
-    ModelEntry{"deepwalk", make_deepwalk},
-    ModelEntry{"metapath2vec", make_metapath2vec},
+    ModelEntry{"hmsg", make_hmsg},         ModelEntry{"rgcn", make_rgcn},
+    ModelEntry{"deepwalk", make_deepwalk}, ModelEntry{"metapath2vec", make_metapath2vec},
     ModelEntry{"herec", make_herec},
 };
 

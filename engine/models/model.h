@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "engine/graph/device_graph.h"
+#include "engine/graph/node_split.h"
 #include "engine/layers/layer.h"
 #include "engine/settings.h"
 
@@ -20,13 +21,17 @@ class Model {
 
   /// The work that only the parameters decide, which an epoch's validation shares with the next epoch.
   /// It follows every change to them.
-  virtual void refresh() = 0;
+  virtual void refresh() {}
   virtual void forward(Mode mode) = 0;
   /// Follows a training pass, once a task has assigned the gradient of every embedding.
   virtual void backward() = 0;
 
   /// The gradient is empty where the embeddings are fixed.
   virtual Activation embeddings(int32_t type) const = 0;
+  /// The node of each of those rows, for a model that leaves some out; empty if row k is node k.
+  virtual std::vector<int32_t> embedded_nodes(int32_t /*type*/) const { return {}; }
+  /// A row for every node, once training is over and an evaluation has run. It lasts until the next call.
+  virtual Matrix<const float> all_embeddings(int32_t type) { return embeddings(type).value; }
   /// The metapaths in use, with their weights in the last forward pass.
   virtual std::vector<MetapathShare> metapath_shares() const { return {}; }
 };
@@ -42,6 +47,7 @@ struct ModelRequest {
   /// and refuses, before it is touched, memory that was allocated past the limit.
   std::function<void()> check_memory = [] {};
   Notify warn = notify;  ///< For what even --quiet must show.
+  NodeSplit labelled;    ///< In a task on nodes, those of types[0] that training and validation look at.
 };
 
 std::vector<std::string> model_names();

@@ -39,9 +39,7 @@ std::string with_formulas_guarded(std::string_view cell) {
   return text;
 }
 
-}  // namespace
-
-void write_csv_row(std::ostream& out, std::initializer_list<std::string_view> cells) {
+void write_any_cells(std::ostream& out, const auto& cells) {
   const char* separator = "";
   for (const std::string_view cell : cells) {
     const std::string text = with_formulas_guarded(cell);
@@ -55,5 +53,13 @@ void write_csv_row(std::ostream& out, std::initializer_list<std::string_view> ce
   }
   out << '\n';
 }
+
+}  // namespace
+
+void write_csv_row(std::ostream& out, std::initializer_list<std::string_view> cells) {
+  write_any_cells(out, cells);
+}
+
+void write_csv_cells(std::ostream& out, std::span<const std::string> cells) { write_any_cells(out, cells); }
 
 }  // namespace metafuse

@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <ostream>
 
 #include "engine/io/file.h"
 #include "engine/io/npy.h"
 #include "engine/report/csv_writer.h"
+#include "engine/report/label_predictions.h"
 #include "engine/report/summary.h"
 
 namespace metafuse {
@@ -58,10 +60,11 @@ void write_history(RunFolder& folder, std::span<const RunHistory> runs) {
     for (std::size_t index = 0; index < runs.size(); ++index) {
       const RunHistory& run = runs[index];
       for (std::size_t epoch = 0; epoch < run.training_loss.size(); ++epoch) {
-        write_csv_row(out,
-                      {fmt::to_string(index + 1), fmt::to_string(run.seed), fmt::to_string(epoch + 1),
-                       fmt::to_string(run.training_loss[epoch]),
-                       epoch < run.validation_loss.size() ? fmt::to_string(run.validation_loss[epoch]) : ""});
+        write_csv_row(out, {fmt::to_string(index + 1), fmt::to_string(run.seed), fmt::to_string(epoch + 1),
+                            fmt::to_string(run.training_loss[epoch]),
+                            epoch < run.validation_loss.size() && !std::isnan(run.validation_loss[epoch])
+                                ? fmt::to_string(run.validation_loss[epoch])
+                                : ""});
       }
     }
   });
@@ -69,11 +72,17 @@ void write_history(RunFolder& folder, std::span<const RunHistory> runs) {
 
 // The format is the header's length in 8 little-endian bytes, the JSON header, and the tensors end to end.
 void write_model(RunFolder& folder, std::span<const NamedTensor> tensors,
-                 const std::map<std::string, std::string>& metadata) {
+                 const std::map<std::string, std::string>& metadata,
+                 const std::map<std::string, std::vector<std::int64_t>>& row_keys) {
   Json header;
   header["__metadata__"] = metadata;
   header["__metadata__"]["format_version"] = kModelFormatVersion;
   std::size_t offset = 0;
+  for (const auto& [name, keys] : row_keys) {
+    const std::size_t end = offset + keys.size() * sizeof(std::int64_t);
+    header["rows." + name] = {{"dtype", "I64"}, {"shape", {keys.size()}}, {"data_offsets", {offset, end}}};
+    offset = end;
+  }
   for (const NamedTensor& tensor : tensors) {
     if (header.contains(tensor.name)) throw std::logic_error("two tensors are called " + tensor.name);
     const std::size_t end = offset + tensor.values.size() * sizeof(float);
@@ -86,6 +95,7 @@ void write_model(RunFolder& folder, std::span<const NamedTensor> tensors,
     const std::uint64_t length = text.size();
     write_raw(out, std::span(&length, 1));
     out << text;
+    for (const auto& [name, keys] : row_keys) write_raw(out, std::span(keys));
     for (const NamedTensor& tensor : tensors) write_raw(out, std::span(tensor.values));
   });
 }
@@ -110,20 +120,15 @@ void write_untrained(RunFolder& folder, const NodeType& type, const DenseMatrix&
 }
 
 void write_predictions(RunFolder& folder, const NodeType& type, const NodeSplit& split,
-                       std::span<const std::int32_t> predicted, std::span<const float> probability) {
-  if (!type.labels) throw std::logic_error(type.name + " has no classes to predict");
+                       const DenseMatrix& predicted) {
+  if (!type.labels) throw std::logic_error(type.name + " has no labels to predict");
   const Labels& labels = *type.labels;
-  std::vector<const char*> parts(type.count, "none");
+  std::vector<std::string> parts(type.count, "none");
   for (const std::int32_t node : split.train) parts[node] = "train";
   for (const std::int32_t node : split.validation) parts[node] = "val";
   for (const std::int32_t node : split.test) parts[node] = "test";
   folder.write(kPredictionsFile, [&](std::ostream& out) {
-    write_csv_row(out, {"id", "split", "label", "predicted", "probability"});
-    for (std::int32_t node = 0; node < type.count; ++node) {
-      const std::int32_t label = labels.classes[node];
-      write_csv_row(out, {type.id(node), parts[node], label == kNoLabel ? "" : labels.class_names[label],
-                          labels.class_names[predicted[node]], fmt::to_string(probability[node])});
-    }
+    write_label_predictions(out, type, labels, predicted, "split", parts);
   });
 }
 

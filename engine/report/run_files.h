@@ -20,8 +20,9 @@ void write_metrics(RunFolder& folder, const nlohmann::ordered_json& config, std:
 
 struct RunHistory {
   std::uint64_t seed = 0;
-  std::vector<float> training_loss;    ///< One per epoch.
-  std::vector<float> validation_loss;  ///< As many, or empty for a run without validation.
+  std::vector<float> training_loss;  ///< One per epoch.
+  std::vector<float>
+      validation_loss;  ///< As many, with NaN between validations, or empty for a run without validation.
 };
 
 /// history.csv; runs and epochs count from 1.
@@ -35,7 +36,8 @@ struct NamedTensor {
 
 /// model.safetensors; format_version is added to the metadata.
 void write_model(RunFolder& folder, std::span<const NamedTensor> tensors,
-                 const std::map<std::string, std::string>& metadata);
+                 const std::map<std::string, std::string>& metadata,
+                 const std::map<std::string, std::vector<std::int64_t>>& row_keys = {});
 
 /// embeddings/<type>.npy and embeddings/<type>.ids.txt, with a row for every node of the type.
 void write_embeddings(RunFolder& folder, const NodeType& type, const DenseMatrix& embeddings);
@@ -43,8 +45,8 @@ void write_embeddings(RunFolder& folder, const NodeType& type, const DenseMatrix
 /// embeddings/<type>.untrained.txt: the ids of the nodes whose `vectors` are all zero, if there are any.
 void write_untrained(RunFolder& folder, const NodeType& type, const DenseMatrix& vectors);
 
-/// predictions.csv. For every node of the labelled type: its likeliest class and that class's probability.
+/// predictions.csv. For every node of the labelled type: its part of the split, its label and the prediction.
 void write_predictions(RunFolder& folder, const NodeType& type, const NodeSplit& split,
-                       std::span<const std::int32_t> predicted, std::span<const float> probability);
+                       const DenseMatrix& predicted);
 
 }  // namespace metafuse

@@ -10,6 +10,8 @@ class Task {
   /// Assigns the gradients of the embeddings and of the task's own parameters.
   virtual void training_loss(float* loss) = 0;
   virtual bool has_validation() const = 0;
+  /// Whether validation_loss waits for the device, and so cannot be recorded.
+  virtual bool validation_waits() const { return false; }
   virtual void validation_loss(float* loss) = 0;
 };
 

@@ -23,7 +23,8 @@ Trainer::Trainer(Backend& backend, const Settings& settings, uint64_t seed)
     : backend_(backend),
       settings_(settings),
       state_(backend, std::vector<TrainingState>(1)),
-      context_(backend, seed, &state_.data()->epochs_done) {}
+      context_(backend, seed, &state_.data()->epochs_done),
+      squared_norm_(backend, 1) {}
 
 void Trainer::allocate() {
   context_.parameters.allocate();
@@ -32,51 +33,87 @@ void Trainer::allocate() {
   }
 }
 
-void Trainer::run_epoch(Model& model, Task& task) {
+void Trainer::take_steps(const Schedule& schedule) {
   const Parameters& parameters = context_.parameters;
-  EpochLosses* losses = &state_.data()->current;
-  {
+  const auto steps = static_cast<int32_t>(schedule.steps.size());
+  for (int32_t step = 0; step < steps; ++step) {
     const Stage stage(backend_, "training step");
-    model.forward(Mode::training);
-    task.training_loss(&losses->training);
-    model.backward();
-    backend_.run(Adam{parameters.values(), parameters.gradients(), means_, squares_,
-                      static_cast<float>(settings_.learning_rate), static_cast<float>(settings_.weight_decay),
-                      context_.step()});
-    model.refresh();
+    const auto [model, task] = schedule.steps[step];
+    model->forward(Mode::training);
+    task->training_loss(step_losses_.data() + step);
+    model->backward();
+    Adam update{parameters.values(),
+                parameters.gradients(),
+                means_,
+                squares_,
+                static_cast<float>(settings_.learning_rate),
+                static_cast<float>(settings_.weight_decay),
+                context_.step(),
+                steps,
+                step};
+    if (settings_.clip > 0) {
+      backend_.run(SumSquares{parameters.gradients(), squared_norm_.data()});
+      update.squared_norm = squared_norm_.data();
+      update.most_norm = static_cast<float>(settings_.clip);
+    }
+    backend_.run(update);
+    schedule.steps[(step + 1) % steps].model->refresh();
   }
-  const Stage stage(backend_, "validation");
-  if (task.has_validation()) {
-    model.forward(Mode::evaluation);
-    task.validation_loss(&losses->validation);
-  }
-  backend_.run(
-      EndEpoch{state_.data(), settings_.patience, task.has_validation(), parameters.values(), best_});
 }
 
-TrainingHistory Trainer::train(Model& model, Task& task,
-                               const std::function<void(const TrainingHistory&)>& observe) {
-  context_.parameters.initialise(context_.seed);
-  model.refresh();
-  const std::function<void()> epoch = backend_.record([&] { run_epoch(model, task); });
+void Trainer::end_epoch(const Schedule& schedule, bool validates, bool is_due) {
+  const Stage stage(backend_, "validation");
+  EndEpoch booking{.state = state_.data(),
+                   .patience = settings_.patience,
+                   .validated = validates,
+                   .step_losses = step_losses_,
+                   .between_validations = validates && !is_due};
+  if (validates && is_due) {
+    const auto [model, task] = schedule.validation;
+    if (model != schedule.steps.front().model) model->refresh();
+    model->forward(Mode::evaluation);
+    task->validation_loss(&state_.data()->current.validation);
+    booking.parameters = context_.parameters.values();
+    booking.best = best_;
+  }
+  backend_.run(booking);
+}
 
-  TrainingHistory history{.validated = task.has_validation()};
-  TrainingState state;
-  std::vector<double> epoch_ms;
+TrainingHistory Trainer::train(const Schedule& schedule,
+                               const std::function<void(const TrainingHistory&)>& observe) {
   // With nothing to learn, one epoch measures the losses.
   const int32_t epochs = best_.size() > 0 ? settings_.epochs : 1;
+  const int32_t interval = best_.size() > 0 ? settings_.validate_every : 1;
+  const bool validates = schedule.validation.task->has_validation() && epochs >= interval;
+  const auto is_due = [&](int64_t epoch) { return validates && (epoch % interval == 0 || epoch == epochs); };
+  const bool ends_alike = !validates || (interval == 1 && !schedule.validation.task->validation_waits());
+
+  step_losses_ = {backend_, std::ssize(schedule.steps)};
+  context_.parameters.initialise(context_.seed);
+  schedule.steps.front().model->refresh();
+  const std::function<void()> replay = backend_.record([&] {
+    take_steps(schedule);
+    if (ends_alike) end_epoch(schedule, validates, true);
+  });
+
+  TrainingHistory history{.validated = validates};
+  TrainingState state;
+  std::vector<double> epoch_ms;
   for (int32_t batch = 1; state.status == TrainingStatus::running && state.epochs_done < epochs;) {
     batch = std::min(batch, epochs - state.epochs_done);
     const auto start = std::chrono::steady_clock::now();
-    for (int32_t queued = 0; queued < batch; ++queued) {
+    for (int32_t queued = 1; queued <= batch; ++queued) {
       const Stage stage(backend_, "epoch");
-      epoch();
+      replay();
+      if (!ends_alike) end_epoch(schedule, validates, is_due(state.epochs_done + queued));
     }
     backend_.download(&state, state_.data(), sizeof state);
     const double each_ms =
         std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count() / batch;
     while (std::ssize(history.losses) < state.epochs_done) {
-      history.losses.push_back(state.history[history.losses.size() % TrainingState::kHistory]);
+      EpochLosses& losses =
+          history.losses.emplace_back(state.history[history.losses.size() % TrainingState::kHistory]);
+      if (!is_due(std::ssize(history.losses))) losses.validation = NAN;
       epoch_ms.push_back(each_ms);
     }
     history.best_epoch = state.best_epoch;
@@ -92,9 +129,11 @@ TrainingHistory Trainer::train(Model& model, Task& task,
   }
   history.median_epoch_ms = median_of(std::move(epoch_ms));
 
-  backend_.copy(context_.parameters.values().data, best_.data(), best_.size() * sizeof(float));
-  model.refresh();
-  model.forward(Mode::evaluation);
+  if (validates) backend_.copy(context_.parameters.values().data, best_.data(), best_.size() * sizeof(float));
+  schedule.validation.model->refresh();
+  schedule.validation.model->forward(Mode::evaluation);
+  backend_.synchronise();
+  for (Buffer<float>* buffer : {&means_, &squares_, &best_}) *buffer = {};
   return history;
 }
 

@@ -8,10 +8,25 @@
 namespace metafuse {
 
 struct TrainingHistory {
-  std::vector<EpochLosses> losses;  ///< One per epoch.
+  std::vector<EpochLosses> losses;  ///< One per epoch. The validation loss is NaN where there was none.
   int32_t best_epoch = 0;           ///< Counted from 1.
   bool validated = false;
   double median_epoch_ms = 0;
+};
+
+/// A model, or one batch's pass through it, and a task on its embeddings.
+struct Objective {
+  Model* model = nullptr;
+  Task* task = nullptr;
+};
+
+/// An epoch takes an optimiser's step on each of `steps` in turn, and then validates.
+struct Schedule {
+  Schedule() = default;
+  Schedule(Model& model, Task& task) : steps{{&model, &task}}, validation{&model, &task} {}
+
+  std::vector<Objective> steps;
+  Objective validation;
 };
 
 /// One run on one seed: build a model and a task on context(), then allocate, then train.
@@ -24,19 +39,19 @@ class Trainer {
   /// Allocates the declared parameters and the optimiser's state, and touches none of it.
   void allocate();
 
-  /// Leaves the best weights in place, with the model's embeddings computed from them. `observe` sees the
-  /// history as it grows. Throws if a loss stops being finite.
-  TrainingHistory train(Model& model, Task& task, const std::function<void(const TrainingHistory&)>& observe);
+  /// Leaves the best weights in place, with the validation model's embeddings computed from them, and frees
+  /// the optimiser's state. `observe` sees the history as it grows. Throws if a loss stops being finite.
+  TrainingHistory train(const Schedule& schedule, const std::function<void(const TrainingHistory&)>& observe);
 
  private:
-  /// A training step and a validation pass.
-  void run_epoch(Model& model, Task& task);
+  void take_steps(const Schedule& schedule);
+  void end_epoch(const Schedule& schedule, bool validates, bool is_due);
 
   Backend& backend_;
   const Settings& settings_;
   Buffer<TrainingState> state_;
   RunContext context_;
-  Buffer<float> means_, squares_, best_;
+  Buffer<float> means_, squares_, best_, squared_norm_, step_losses_;
 };
 
 }  // namespace metafuse

@@ -1,7 +1,7 @@
 // A model and a node classifier on one back end, put together as train_nodeclf does.
 #pragma once
 
-#include "engine/tasks/node_classification.h"
+#include "engine/tasks/label_prediction.h"
 #include "engine/train/trainer.h"
 
 namespace metafuse {
@@ -14,15 +14,22 @@ struct ClassifierRun {
         notify([this](const std::string& line) { notes += line + "\n"; }),
         device_graph(backend, graph, {INT64_MAX, settings.max_neighbours, {settings.seed}}, notify),
         trainer(backend, settings, settings.seed),
-        model(make_model({trainer.context(), device_graph, settings, {0}, notify})),
-        task(trainer.context(), model->embeddings(0), graph.node_types[0].labels.value_or(Labels()), split) {
+        labels(graph.node_types[0].labels.value_or(Labels())),
+        model(make_model({.run = trainer.context(),
+                          .graph = device_graph,
+                          .settings = settings,
+                          .types = {0},
+                          .notify = notify,
+                          .labelled = split})),
+        head(trainer.context(), model->embeddings(0).value.columns, labels, split),
+        task(head, model->embeddings(0), model->embedded_nodes(0)) {
     trainer.allocate();
   }
 
   Parameters& parameters() { return trainer.context().parameters; }
   std::vector<float> weights() { return download(backend, parameters().values()); }
   TrainingHistory train() {
-    return trainer.train(*model, task, [](const TrainingHistory& /*so_far*/) {});
+    return trainer.train({*model, task}, [](const TrainingHistory& /*so_far*/) {});
   }
 
   /// The training loss at the present weights and step, with its gradients left in parameters().
@@ -41,8 +48,10 @@ struct ClassifierRun {
   Notify notify;
   DeviceGraph device_graph;
   Trainer trainer;
+  Labels labels;
   std::unique_ptr<Model> model;
-  NodeClassification task;
+  LabelHead head;
+  LabelTask task;
 };
 
 }  // namespace metafuse

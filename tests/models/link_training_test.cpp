@@ -48,7 +48,7 @@ struct LinkRun {
   DenseMatrix embeddings(int32_t type) { return {36, 8, download(backend, model->embeddings(type).value)}; }
 
   double trained_auc() {
-    trainer.train(*model, task, [](const TrainingHistory&) {});
+    trainer.train({*model, task}, [](const TrainingHistory&) {});
     const DenseMatrix from = embeddings(0);
     const DenseMatrix to = embeddings(last_type);
     const PairScorer score{from, to};

@@ -1,0 +1,136 @@
+#include "engine/models/rgcn_encoder.h"
+
+#include <fmt/format.h>
+
+#include "kernels/dropout.h"
+
+namespace metafuse {
+
+ConvShape conv_shape(const Settings& settings) {
+  if (settings.bases > 0 && settings.blocks > 0)
+    throw InputError("--bases and --blocks are two ways to shrink the same weights; give only one of them");
+  if (int64_t{settings.bases} * settings.dim > 1 << 24)
+    throw InputError("--bases {} times --dim {} is more than 2^24; lower either", settings.bases,
+                     settings.dim);
+  if (settings.blocks > 0 && settings.dim % settings.blocks != 0 && settings.layers > 0) {
+    std::vector<int32_t> divisors;
+    for (int32_t blocks = 1; blocks <= settings.dim; ++blocks) {
+      if (settings.dim % blocks == 0) divisors.push_back(blocks);
+    }
+    throw InputError("--blocks {} does not divide --dim {}; at that width --blocks may be {}",
+                     settings.blocks, settings.dim, fmt::join(divisors, ", "));
+  }
+  return {settings.dim, settings.bases, std::max(settings.blocks, 1)};
+}
+
+Normaliser normaliser_of(const Settings& settings) {
+  if (settings.normaliser == "relation") return Normaliser::relation;
+  return settings.normaliser == "degree" ? Normaliser::degree : Normaliser::none;
+}
+
+RgcnEncoder::RgcnEncoder(const ModelRequest& request, const Options& options)
+    : settings_(request.settings),
+      options_(options),
+      graph_(request.graph.host(), options.with_inverses),
+      context_{request.run, request.graph, graph_, conv_shape(settings_)},
+      fields_(request.run.backend, graph_, normaliser_of(settings_)) {
+  options_.projected = options.projected || context_.shape.blocks > 1 || settings_.layers == 0;
+}
+
+MessageBlocks RgcnEncoder::blocks_into(const std::vector<int32_t>& targets, Mode mode) {
+  // With no gradient to keep, messages pass through a bounded room.
+  constexpr int64_t kRoomFloats = 1 << 22;
+  return fields_.into(
+      targets, settings_.layers,
+      mode == Mode::training ? std::nullopt : std::optional(kRoomFloats / padded(settings_.dim)));
+}
+
+void RgcnEncoder::declare(const MessageBlocks& trained, const std::vector<int32_t>& targets) {
+  const Graph& host = context_.features.host();
+  if (options_.projected) {
+    input_.emplace(context_.run, host, "input",
+                   rows_of_nodes(host, graph_, trained.empty() ? targets : trained[0]->sources),
+                   settings_.dim, settings_.dim);
+  }
+  for (int32_t layer = 0; layer < settings_.layers; ++layer) {
+    const std::string name = fmt::format("layer{}", layer + 1);
+    if (layer == 0 && !options_.projected) {
+      layers_.emplace_back(context_, name, *trained[0]);
+    } else {
+      layers_.emplace_back(context_, name);
+    }
+  }
+}
+
+RgcnInput::RgcnInput(const RgcnEncoder& encoder, const std::vector<int32_t>& nodes, Mode mode) {
+  if (!encoder.input_) return;
+  const ConvContext& context = encoder.context_;
+  Backend& backend = context.run.backend;
+  product_.emplace(backend, context.features, *encoder.input_,
+                   rows_of_nodes(context.features.host(), context.graph, nodes));
+  value_ = {backend, product_->room_rows(), context.shape.width};
+  if (mode == Mode::training) gradient_ = {backend, product_->room_rows(), context.shape.width};
+}
+
+void RgcnInput::forward() const {
+  if (product_) product_->forward(value_);
+}
+
+void RgcnInput::backward() const {
+  if (product_) product_->backward(gradient_);
+}
+
+RgcnLayers::RgcnLayers(const RgcnEncoder& encoder, const MessageBlocks& blocks, Activation out, Mode mode)
+    : backend_(encoder.context_.run.backend) {
+  const int32_t width = encoder.context_.shape.width;
+  const bool training = mode == Mode::training;
+  const auto dropout = [&] {
+    return training ? encoder.context_.run.new_dropout(static_cast<float>(encoder.settings_.dropout))
+                    : DropoutSource();
+  };
+  int64_t room_rows = 0;
+  for (size_t index = 0; index < blocks.size(); ++index) {
+    const bool is_last = index + 1 == blocks.size();
+    const auto new_matrix = [&](bool wanted) {
+      return hidden_.emplace_back(backend_, wanted ? blocks[index]->target_rows : 0, width).view();
+    };
+    RelationalConv conv(encoder.context_, encoder.layers_[index], blocks[index], mode);
+    room_rows = std::max(room_rows, conv.room_rows());
+    layers_.push_back({std::move(conv), is_last ? out : Activation{new_matrix(true), new_matrix(training)},
+                       dropout(), !is_last || encoder.options_.rectified});
+  }
+  if (blocks.empty()) layers_.push_back({std::nullopt, out, dropout(), encoder.options_.rectified});
+  room_ = {backend_, room_rows, width};
+}
+
+void RgcnLayers::forward(Matrix<const float> input) const {
+  for (const Layer& layer : layers_) {
+    const Matrix<float> out = layer.out.value;
+    if (layer.conv) {
+      layer.conv->forward(input, out, room_);
+      input = out;
+    }
+    if (layer.rectified || layer.dropout.rate > 0 || !layer.conv)
+      backend_.run(
+          Dropout{input, layer.dropout, out, Write::assign, layer.rectified ? input : Matrix<const float>()});
+    input = out;
+  }
+}
+
+void RgcnLayers::backward(Matrix<const float> input, Matrix<float> d_input) const {
+  for (auto index = std::ssize(layers_) - 1; index >= 0; --index) {
+    const Layer& layer = layers_[index];
+    const auto [out, d_out] = layer.out;
+    if (layer.rectified || layer.dropout.rate > 0 || !layer.conv)
+      backend_.run(Dropout{d_out, layer.dropout, layer.conv ? d_out : d_input, Write::assign,
+                           layer.rectified ? out : Matrix<float>()});
+    if (!layer.conv) continue;
+    if (index == 0) {
+      layer.conv->backward(input, d_input, d_out, room_);
+    } else {
+      layer.conv->backward(layers_[index - 1].out.value, layers_[index - 1].out.gradient, d_out, room_);
+    }
+  }
+}
+
+}  // namespace metafuse

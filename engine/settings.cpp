@@ -1,0 +1,40 @@
+#include "engine/settings.h"
+
+namespace metafuse {
+
+bool is_relational(const Settings& settings) {
+  return settings.model == "rgcn" || settings.model == "distmult";
+}
+
+void apply_recipe(Settings& settings) {
+  if (!is_relational(settings)) return;
+  settings.learning_rate = 0.01;
+  settings.weight_decay = 0;
+  settings.dropout = 0;
+  settings.patience = 0;
+  switch (settings.predicts) {
+    case Predicts::nodes:  // AIFB's.
+      settings.dim = 16;
+      settings.epochs = 50;
+      break;
+    case Predicts::links:  // FB15k-237's.
+      settings.dim = 500;
+      settings.layers = settings.model == "rgcn" ? 2 : 0;
+      settings.blocks = settings.model == "rgcn" && settings.bases == 0 ? 100 : 0;
+      settings.normaliser = "degree";
+      settings.negatives = 10;
+      settings.dropout = 0.2;
+      settings.clip = 1;
+      settings.epochs = 6000;
+      settings.validate_every = 500;
+      break;
+    case Predicts::graphs:
+      settings.dim = 32;
+      settings.layers = 3;
+      settings.epochs = 300;
+      settings.patience = 50;
+      break;
+  }
+}
+
+}  // namespace metafuse

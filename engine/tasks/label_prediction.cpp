@@ -1,0 +1,117 @@
+#include "engine/tasks/label_prediction.h"
+
+#include <cmath>
+
+#include "kernels/label_loss.h"
+#include "kernels/matmul.h"
+
+namespace metafuse {
+namespace {
+
+TargetScaling scaling_of(const DenseMatrix& numbers, const std::vector<int32_t>& items) {
+  TargetScaling scaling;
+  const auto count = static_cast<double>(std::max<size_t>(items.size(), 1));
+  for (int32_t column = 0; column < numbers.columns; ++column) {
+    double sum = 0;
+    for (const int32_t item : items) sum += numbers.row(item)[column];
+    double squares = 0;
+    for (const int32_t item : items) squares += std::pow(numbers.row(item)[column] - sum / count, 2);
+    scaling.means.push_back(sum / count);
+    scaling.deviations.push_back(squares > 0 ? std::sqrt(squares / count) : 1);
+  }
+  return scaling;
+}
+
+void apply_softmax(std::span<float> logits) {
+  const float largest = std::ranges::max(logits);
+  float sum = 0;
+  for (float& logit : logits) sum += logit = std::exp(logit - largest);
+  for (float& logit : logits) logit /= sum;
+}
+
+}  // namespace
+
+LabelHead::LabelHead(RunContext& run, int32_t inputs, const Labels& labels, const NodeSplit& split)
+    : backend_(run.backend),
+      labels_(labels),
+      parts_(labels.classes.size(), Part::none),
+      weights_(run.parameters, "classifier", inputs, static_cast<int32_t>(labels.class_names.size())) {
+  for (const int32_t item : split.train) parts_[item] = Part::train;
+  for (const int32_t item : split.validation) parts_[item] = Part::validation;
+  if (labels.kind == LabelKind::numbers) scaling = scaling_of(labels.values, split.train);
+}
+
+DenseMatrix LabelHead::predict(Matrix<const float> embeddings) const {
+  const MatrixBuffer<float> outputs(backend_, embeddings.rows, weights_.outputs);
+  backend_.run(
+      MatMul{.a = embeddings, .b = weights_.weight.value(), .bias = weights_.bias.value(), .out = outputs});
+  DenseMatrix predicted{static_cast<int32_t>(embeddings.rows), weights_.outputs,
+                        download(backend_, outputs.view())};
+  for (int32_t item = 0; item < predicted.rows; ++item) {
+    const std::span<float> row = predicted.row(item);
+    if (labels_.kind == LabelKind::one_class) {
+      apply_softmax(row);
+      continue;
+    }
+    for (size_t c = 0; c < row.size(); ++c) {
+      row[c] = labels_.kind == LabelKind::numbers
+                   ? static_cast<float>(row[c] * scaling.deviations[c] + scaling.means[c])
+                   : 1 / (1 + std::exp(-row[c]));
+    }
+  }
+  return predicted;
+}
+
+LabelTask::LabelledPart::LabelledPart(const LabelHead& head, const std::vector<int32_t>& items, Part part) {
+  const Labels& all = head.labels_;
+  const auto rows = static_cast<int32_t>(items.empty() ? all.classes.size() : items.size());
+  std::vector<int32_t> shown(rows, kNoLabel);
+  DenseMatrix values{rows, all.values.columns, std::vector<float>(int64_t{rows} * all.values.columns)};
+  for (int32_t row = 0; row < rows; ++row) {
+    const int32_t item = items.empty() ? row : items[row];
+    if (head.parts_[item] != part) continue;
+    ++count;
+    shown[row] = all.classes[item];
+    for (int32_t c = 0; c < values.columns; ++c) {
+      const float value = all.values.row(item)[c];
+      values.row(row)[c] =
+          all.kind == LabelKind::numbers
+              ? static_cast<float>((value - head.scaling.means[c]) / head.scaling.deviations[c])
+              : value;
+    }
+  }
+  labels = {head.backend_, shown};
+  targets = {head.backend_, rows, values.columns};
+  upload(head.backend_, targets.view(), values.values);
+}
+
+LabelTask::LabelTask(const LabelHead& head, Activation embeddings, const std::vector<int32_t>& items)
+    : backend_(head.backend_),
+      kind_(head.labels_.kind),
+      outputs_(backend_, head.weights_, embeddings),
+      training_(head, items, Part::train),
+      validation_(head, items, Part::validation) {}
+
+void LabelTask::score(const LabelledPart& part, float* loss, Matrix<float> d_outputs) {
+  outputs_.forward();
+  LabelLoss op{outputs_.output().value, part.labels, 1 / static_cast<float>(part.count), loss, d_outputs};
+  if (kind_ != LabelKind::one_class) {
+    op.kind = kind_ == LabelKind::numbers ? LabelLoss::Kind::squared : LabelLoss::Kind::logistic;
+    op.targets = part.targets;
+    op.scale /= static_cast<float>(op.targets.columns);
+  }
+  backend_.run(op);
+}
+
+void LabelTask::training_loss(float* loss) {
+  const Stage stage(backend_, "training loss");
+  score(training_, loss, outputs_.output().gradient);
+  outputs_.backward();
+}
+
+void LabelTask::validation_loss(float* loss) {
+  const Stage stage(backend_, "validation loss");
+  score(validation_, loss, {});
+}
+
+}  // namespace metafuse

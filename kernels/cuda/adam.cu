@@ -1,4 +1,5 @@
 #include "kernels/adam.h"
+#include "kernels/cuda/column_sums.h"
 #include "kernels/cuda/floats.h"
 #include "kernels/cuda/launch.h"
 #include "kernels/cuda/operations.h"
@@ -20,7 +21,23 @@ __global__ void adam_thread_per_quad(Adam op) {
   quads(op.squares.data)[index] = square;
 }
 
+struct SquareTerms {
+  using Total = float;
+
+  SumSquares op;
+
+  __device__ float term(int64_t index, int32_t /*column*/) const {
+    const Quad values = quads(op.x.data)[index];
+    return values.dot(values);
+  }
+  __device__ void finish(int32_t /*column*/, float total) const { *op.sum = total; }
+};
+
 }  // namespace
+
+void run(Device& device, const SumSquares& op) {
+  run_column_sums<SquareTerms>(device, {{.terms = {op}, .rows = op.x.size / kQuad, .columns = 1}});
+}
 
 void run(Device& device, const Adam& op) {
   launch(device, adam_thread_per_quad, {op.parameters.size / kQuad}, op);

@@ -28,15 +28,18 @@ struct AggregateSweep {
     return {quads(op.x.row(neighbour))[lane], op.neighbour_scale.empty() ? 1 : op.neighbour_scale[neighbour]};
   }
 
-  __device__ static void add(Sum& sum, const EdgeGroup<Edge>& group) {
+  __device__ void add(Sum& sum, const EdgeGroup<Edge>& group) const {
     for (int32_t k = 0; k < kGroupEdges; ++k) {
-      sum.total.add(k < group.size ? group.edges[k].scale : 0, group.edges[k].x);
+      const float own = k < group.size && !op.edge_scale.empty() ? op.edge_scale[group.first + k] : 1;
+      sum.total.add(k < group.size ? own * group.edges[k].scale : 0, group.edges[k].x);
     }
   }
 
   __device__ void finish(const Sum& sum) const {
     const bool scaled = !op.row_scale.empty() && op.edges.degree(row) > 0;
-    quads(op.out.row(row))[lane] = sum.total * (scaled ? op.row_scale[row] : 1);
+    Quad out = sum.total * (scaled ? op.row_scale[row] : 1);
+    if (op.write == Write::add) out += Quad(quads(op.out.row(row))[lane]);
+    quads(op.out.row(row))[lane] = out;
   }
 };
 

@@ -39,6 +39,12 @@ struct alignas(N % kQuad == 0 ? 16 : 4) Floats {
     return product;
   }
 
+  __device__ Floats operator*(const Floats& other) const {
+    Floats product{};
+    for (int32_t k = 0; k < N; ++k) product[k] = values[k] * other[k];
+    return product;
+  }
+
   __device__ float dot(const Floats& other) const {
     float sum = 0;
     for (int32_t k = 0; k < N; ++k) sum += values[k] * other[k];

@@ -14,6 +14,9 @@ struct SortBuffers {
 /// A stable sort of `count` pairs, whose keys lie in [0, key_bound).
 void sort_pairs(Device& device, SortBuffers& keys, SortBuffers& values, int64_t count, int64_t key_bound);
 
+/// offsets[key] = count_below(sorted, key). Defined in transpose.cu.
+void find_offsets(Device& device, View<const int32_t> sorted, View<int64_t> offsets);
+
 MF_HOST_DEVICE inline int64_t count_below(View<const int32_t> sorted, int64_t key) {
   int64_t low = 0;
   for (int64_t high = sorted.size; low < high;) {

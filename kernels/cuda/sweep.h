@@ -25,6 +25,7 @@ template <class Edge>
 struct EdgeGroup {
   Edge edges[kGroupEdges];
   int32_t size;
+  int64_t first;  ///< The first edge's place in the Csr.
 };
 
 template <class Sweep>
@@ -46,6 +47,7 @@ __device__ typename Sweep::Sum sum_edges(const Sweep& sweep, const Csr& edges, E
   for (uint32_t first = 0; first <= last; first += kGroupEdges) {
     EdgeGroup<typename Sweep::Edge> group;
     group.size = static_cast<int32_t>(smaller<uint32_t>(kGroupEdges, last - first + 1));
+    group.first = range.begin + first;
     // The next group's ids are fetched now, so each round waits for memory once and not twice.
     for (uint32_t k = 0; k < kGroupEdges; ++k) {
       group.edges[k] = sweep.load(ahead[k]);

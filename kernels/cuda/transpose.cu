@@ -21,6 +21,10 @@ __global__ void find_offsets_thread_per_column(View<const int32_t> sorted_column
 
 }  // namespace
 
+void find_offsets(Device& device, View<const int32_t> sorted, View<int64_t> offsets) {
+  launch(device, find_offsets_thread_per_column, {offsets.size}, sorted, offsets);
+}
+
 void run(Device& device, const Transpose& op) {
   const int64_t count = op.edges.neighbours.size;
   SortBuffers columns{device.scratch<int32_t>(count), device.scratch<int32_t>(count)};
@@ -29,8 +33,7 @@ void run(Device& device, const Transpose& op) {
   sort_pairs(device, columns, rows, count, op.edges.columns);
   if (rows.current != op.neighbours.data)
     device.copy(op.neighbours.data, rows.current, count * sizeof(int32_t));
-  launch(device, find_offsets_thread_per_column, {op.offsets.size},
-         View<const int32_t>{columns.current, count}, op.offsets);
+  find_offsets(device, {columns.current, count}, op.offsets);
 }
 
 }  // namespace metafuse::gpu

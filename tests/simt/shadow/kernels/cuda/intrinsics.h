@@ -53,6 +53,7 @@ inline uint32_t atomicOr(uint32_t* word, uint32_t bits) { return std::exchange(*
 inline unsigned long long atomicAdd(unsigned long long* word, unsigned long long amount) {
   return std::exchange(*word, *word + amount);
 }
+inline int atomicAdd(int* word, int amount) { return std::exchange(*word, *word + amount); }
 inline uint32_t atomicInc(uint32_t* word, uint32_t most) {
   return std::exchange(*word, *word >= most ? 0 : *word + 1);
 }

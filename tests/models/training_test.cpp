@@ -99,9 +99,9 @@ TEST_P(Training, NodesAndRelationsWithoutEdgesStayFinite) {
     const std::vector<float> embeddings = download(backend(), run.model->embeddings(0).value);
     EXPECT_TRUE(all_finite(embeddings));
     EXPECT_EQ(std::count(embeddings.end() - 64, embeddings.end(), 0.0F), 64);
-    const ClassPredictions predictions = run.task.predict();
-    EXPECT_EQ(predictions.classes.size(), 3);
-    EXPECT_TRUE(all_finite(predictions.probabilities));
+    const DenseMatrix predicted = run.head.predict(run.model->all_embeddings(0));
+    EXPECT_EQ(predicted.rows, 3);
+    EXPECT_TRUE(all_finite(predicted.values));
     EXPECT_NE(run.notes.find("1 of 3 movie nodes have no neighbour"), std::string::npos) << run.notes;
     EXPECT_NE(run.notes.find("3 of 3 movie nodes have no neighbour"), std::string::npos) << run.notes;
   }

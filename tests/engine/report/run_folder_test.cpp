@@ -117,7 +117,7 @@ TEST(RunFolder, TablesKeepUsersTextAsText) {
   RunFolder folder(scratch.root(), false);
   write_history(folder, std::vector<RunHistory>{{5, {1.5, 1}, {2, 0.25}}, {6, {3}, {}}});
   write_predictions(folder, {.count = 3, .labels = Labels{{"=1+1", "a,\"b\"", "-2"}, {0, 2, kNoLabel}}},
-                    {.train = {0}, .test = {1}}, std::vector{1, 2, 0}, std::vector{0.5F, 1.0F, 0.75F});
+                    {.train = {0}, .test = {1}}, {3, 3, {0.25F, 0.5F, 0.25F, 0, 0, 1, 0.75F, 0.25F, 0}});
   folder.finish();
   EXPECT_EQ(scratch.read("history.csv"),
             "run,seed,epoch,training_loss,validation_loss\n1,5,1,1.5,2\n1,5,2,1,0.25\n2,6,1,3,\n");

@@ -2,6 +2,7 @@
 
 #include "tests/reference/cases.h"
 #include "tests/reference/link_cases.h"
+#include "tests/reference/relation_cases.h"
 
 namespace metafuse::bench {
 namespace {
@@ -134,12 +135,71 @@ void add_walk_workloads(std::vector<Workload>& all, int32_t nodes) {
   }
 }
 
-/// Its edges are answers.
-Work rank_answers(Trial& trial, int32_t columns) {
-  constexpr int32_t kRows = 256;
-  const HostCsr listed = reference::uniform_graph(kRows, columns, kMeanDegree);
-  reference::RankCase{listed, 5}.set_up(trial);
-  return {trial.last_output_size() / 2, 0, bytes_of(listed) + kWord * kRows * columns};
+/// Its edges are answers. One edge in `answer_every` is one, and the others are excluded.
+Work rank_answers(Trial& trial, int32_t candidates, int32_t width, int32_t answer_every) {
+  constexpr int32_t kQueries = 2048;
+  const int32_t queries = std::min(kQueries, candidates);
+  const HostCsr listed = reference::uniform_graph(queries, candidates, kMeanDegree);
+  reference::RankCase{.listed = listed, .answer_every = answer_every, .width = width, .different_queries = 8}
+      .set_up(trial);
+  return {trial.last_output_size() / 2, int64_t{2} * queries * candidates * width,
+          bytes_of(listed) + kWord * width * (queries + candidates)};
+}
+
+/// With the backward pass. Its edges are pairs.
+Work typed_matmul(Trial& trial, const reference::TypedMatMulCase& shape) {
+  shape.set_up(trial);
+  const int64_t pairs = shape.pairs.edge_count();
+  const int64_t weight = int64_t{shape.blocks} * shape.in_depth * shape.out_depth;
+  const int64_t rows = pairs * shape.out_depth + int64_t{shape.pairs.columns} * shape.in_depth;
+  return {pairs, 6 * pairs * weight, 2 * kWord * (rows * shape.blocks + shape.pairs.rows() * weight)};
+}
+
+/// 20,000 nodes give about the shapes of a step on FB15k-237.
+void add_relation_workloads(std::vector<Workload>& all, int32_t nodes) {
+  constexpr int32_t kRelations = 237;
+  constexpr int32_t kBlocks = 100;
+  constexpr int32_t kDepth = 5;
+  constexpr int32_t kWide = kBlocks * kDepth;
+  constexpr int32_t kCorruptions = 10;
+  const int32_t entities = nodes / 4 * 3;
+  const int32_t triples = 2 * entities;
+  const auto add_product = [&](const char* name, int32_t relations, int32_t draws, int32_t blocks,
+                               int32_t in_depth, int32_t out_depth) {
+    all.push_back({std::string("typed_matmul_train/") + name, [=](Trial& trial) {
+                     const HostCsr pairs =
+                         reference::power_law_graph(relations, entities, draws / relations + 1);
+                     return typed_matmul(trial, {pairs, blocks, in_depth, out_depth});
+                   }});
+  };
+  add_product("blocks", 2 * kRelations, 3 * entities, kBlocks, kDepth, kDepth);
+  add_product("bases", 90, 2 * nodes, 16, 30, 1);
+  add_product("full_16", 90, 2 * nodes, 1, 16, 16);
+  add_product("full_64", 8, 5 * nodes, 1, kWidth, kWidth);
+  all.push_back({"sample_triples", [=](Trial& trial) {
+                   reference::SampleCase{{0, entities}, kRelations,  9 * triples,
+                                         triples,       triples / 2, kCorruptions}
+                       .set_up(trial);
+                   return Work{triples, 0, kWord * (triples * (9 + kCorruptions) + 2 * entities)};
+                 }});
+  all.push_back({"plan_messages", [=](Trial& trial) {
+                   reference::PlanCase{reference::skewed_triples(triples, entities, 2 * kRelations, entities),
+                                       entities, 2 * kRelations, entities}
+                       .set_up(trial);
+                   return Work{triples, 0, kWord * (12 * triples + 4 * entities)};
+                 }});
+  all.push_back({"triple_loss", [=](Trial& trial) {
+                   reference::TripleLossCase{
+                       reference::skewed_triples(triples, entities, kRelations, entities), entities,
+                       kRelations, kWide, kCorruptions}
+                       .set_up(trial);
+                   const int64_t scored = int64_t{triples} * (1 + kCorruptions);
+                   return Work{scored, 6 * scored * kWide, kWord * (scored + int64_t{2} * entities * kWide)};
+                 }});
+  all.push_back(
+      {"rank_answers/64", [=](Trial& trial) { return rank_answers(trial, entities, kWidth, 5); }, false});
+  all.push_back(
+      {"rank_answers/500", [=](Trial& trial) { return rank_answers(trial, entities, kWide, 15); }, false});
 }
 
 void add_dense_workloads(std::vector<Workload>& all, int32_t nodes) {
@@ -182,7 +242,7 @@ std::vector<Workload> workloads(int32_t nodes) {
   for (const GraphFamily& family : families(nodes)) add_graph_workloads(all, family);
   add_dense_workloads(all, nodes);
   add_walk_workloads(all, nodes);
-  all.push_back({"rank_answers", [=](Trial& trial) { return rank_answers(trial, nodes); }, false});
+  add_relation_workloads(all, nodes);
   return all;
 }
 

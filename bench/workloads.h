@@ -1,4 +1,4 @@
-// What is timed: each kernel at HMSG's shapes, with the least work that any schedule must do for it.
+// What is timed: each kernel at its model's shapes, with the least work that any schedule must do for it.
 #pragma once
 
 #include "tests/reference/trial.h"

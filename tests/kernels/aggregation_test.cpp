@@ -38,6 +38,20 @@ TEST_P(AggregateOp, AnyWidthWithAnyScales) {
   }
 }
 
+TEST_P(AggregateOp, ScalesEachEdgeAndAdds) {
+  for (const Layout layout : kLayouts) {
+    for (const int32_t width : {3, 150}) {
+      for (const int options : {1, 2, 3, 7}) {
+        const bool all_scales = options > 3;
+        const AggregateCase shape{
+            scrambled(power_law_graph(17, 23, 4)),   width, layout, all_scales, all_scales, options % 2 == 1,
+            options > 1 ? Write::add : Write::assign};
+        EXPECT_TRUE(agrees(backend(), shape)) << layout << ", " << width << " wide, options " << options;
+      }
+    }
+  }
+}
+
 TEST_P(AggregateOp, Hub) {
   for (const auto& [name, graph] : hub_graphs()) {
     EXPECT_TRUE(agrees(backend(), AggregateCase{graph, 3}, Inputs::whole_numbers)) << name;

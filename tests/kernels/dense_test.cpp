@@ -38,6 +38,18 @@ TEST_P(MatMulOp, SumsOverManyNodesExactly) {
   EXPECT_TRUE(agrees(backend(), MatMulCase{7, 20'011, 3, Transposed::a}, Inputs::whole_numbers));
 }
 
+TEST_P(MatMulOp, HintOfLiveRowsChangesNothing) {
+  for (const Transposed form : {Transposed::none, Transposed::a, Transposed::b}) {
+    for (const Write write : {Write::assign, Write::add}) {
+      for (const int32_t live_rows : {0, 29, 53}) {
+        EXPECT_TRUE(agrees(backend(), MatMulCase{53, 53, 17, form, false, write, live_rows}))
+            << "form " << static_cast<int>(form) << ", " << live_rows << " rows, adding "
+            << (write == Write::add);
+      }
+    }
+  }
+}
+
 TEST_P(MatMulOp, PassesOnNan) { EXPECT_TRUE(agrees(backend(), MatMulCase{7, 31, 33}, Inputs::one_nan)); }
 
 TEST_P(SumRowsOp, AnyShape) {
@@ -68,6 +80,31 @@ TEST_P(DropoutOp, AddsAndWorksInPlace) {
     EXPECT_TRUE(agrees(backend(), DropoutCase{19, 33, rate, Write::add})) << rate;
     EXPECT_TRUE(agrees(backend(), DropoutCase{19, 33, rate, Write::assign, true})) << rate;
     EXPECT_TRUE(agrees(backend(), DropoutCase{19, 33, rate, Write::add, true})) << rate;
+  }
+}
+
+// Whole numbers are often zero, which closes a gate.
+TEST_P(DropoutOp, GateStopsWhatIsNotPositiveButNotNan) {
+  for (const DropoutCase::Gate gate : {DropoutCase::Gate::itself, DropoutCase::Gate::another}) {
+    for (const bool in_place : {false, true}) {
+      EXPECT_TRUE(
+          agrees(backend(), DropoutCase{19, 33, 0, Write::assign, in_place, gate}, Inputs::whole_numbers));
+      EXPECT_TRUE(agrees(backend(), DropoutCase{19, 33, 0.3F, Write::add, in_place, gate}));
+    }
+  }
+  EXPECT_TRUE(agrees(backend(), DropoutCase{.rows = 3, .gate = DropoutCase::Gate::itself}, Inputs::one_nan));
+}
+
+TEST_P(LabelLossOp, LogisticAndSquaredKinds) {
+  for (const LabelLoss::Kind kind : {LabelLoss::Kind::logistic, LabelLoss::Kind::squared}) {
+    for (const auto& [rows, classes, size] :
+         {std::tuple{0, 3, 3.0F}, {300, 1, 3.0F}, {40, 33, 3.0F}, {40, 5, 1000.0F}}) {
+      for (const bool gradient : {true, false}) {
+        EXPECT_TRUE(agrees(backend(), LabelLossCase{rows, classes, 70, gradient, size, kind}))
+            << "kind " << static_cast<int>(kind) << ", " << rows << " x " << classes << " up to " << size;
+      }
+    }
+    EXPECT_TRUE(agrees(backend(), LabelLossCase{9, 3, 100, true, 3, kind}, Inputs::one_nan));
   }
 }
 
@@ -105,6 +142,25 @@ TEST_P(AdamOp, AnySizeAtAnyStep) {
       }
     }
   }
+}
+
+TEST_P(AdamOp, CountsStepsWithinEpochs) {
+  for (const int32_t steps_done : {0, 3, 4, 9}) {
+    EXPECT_TRUE(agrees(backend(), AdamCase{48, steps_done, 0, 4})) << steps_done;
+  }
+}
+
+// These gradients have a norm of about 4. Weight decay is added after they are clipped.
+TEST_P(AdamOp, ClipsOnlyANormThatIsTooLarge) {
+  for (const float most_norm : {0.5F, 100.0F}) {
+    EXPECT_TRUE(agrees(backend(), AdamCase{48, 9, 0.1F, 1, most_norm})) << most_norm;
+  }
+}
+
+TEST_P(AdamOp, SumsTheSquaresOfAnyNumberOfGradients) {
+  for (const int64_t size : {0, 16, 1040}) EXPECT_TRUE(agrees(backend(), SumSquaresCase{size})) << size;
+  EXPECT_TRUE(agrees(backend(), SumSquaresCase{70'000}, Inputs::whole_numbers));
+  EXPECT_TRUE(agrees(backend(), SumSquaresCase{16}, Inputs::one_nan));
 }
 
 }  // namespace

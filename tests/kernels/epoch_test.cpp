@@ -2,6 +2,7 @@
 #include "kernels/end_epoch.h"
 #include "tests/kernels/agreement.h"
 #include "tests/reference/link_cases.h"
+#include "tests/reference/relation_cases.h"
 
 namespace metafuse::reference {
 namespace {
@@ -53,6 +54,10 @@ TEST_P(Replay, AttentionDrawsFreshMasks) {
                      AttentionCase{.subgraphs = {{uniform_graph(21, 21, 3), true}}, .layout = {4}});
 }
 
+TEST_P(Replay, SampleDrawsFreshTriples) {
+  expect_fresh_masks(backend(), SampleCase{{0, 50}, 3, 90, 20, 10, 2});
+}
+
 /// A replay must give the bytes of a first run, whatever that left in the back end's scratch memory.
 template <class Case>
 bool replays_exactly(Backend& backend, const Case& shape) {
@@ -79,6 +84,11 @@ TEST_P(Replay, RepeatsEveryOperationOfAnEpoch) {
   EXPECT_TRUE(replays_exactly(backend(), LabelLossCase{600, 3}));
   EXPECT_TRUE(replays_exactly(backend(), PairLossCase{scrambled(graph), 33, {3}}));
   EXPECT_TRUE(replays_exactly(backend(), TransposeCase{scrambled(graph)}));
+  EXPECT_TRUE(replays_exactly(backend(), TypedMatMulCase{transposed(graph), 4, 3, 2, {3, 5}}));
+  EXPECT_TRUE(replays_exactly(backend(), PlanCase{skewed_triples(90, 23, 5, 37), 23, 5, 37}));
+  EXPECT_TRUE(replays_exactly(backend(), TripleLossCase{skewed_triples(40, 9, 2, 9), 9, 2, 7, 3}));
+  EXPECT_TRUE(replays_exactly(backend(), SumSquaresCase{9600}));
+  EXPECT_TRUE(replays_exactly(backend(), RankCase{graph, 3, 5}));
 }
 
 struct Stopped {
@@ -129,6 +139,25 @@ TEST_P(EndEpochOp, KeepsTheBestEpochAndStopsForGood) {
     EXPECT_EQ(state.status, course.status);
     EXPECT_EQ(best, std::vector(kParameterCount, static_cast<float>(course.best_epoch)));
   }
+}
+
+TEST_P(EndEpochOp, AveragesStepsAndWaitsForTheNextValidation) {
+  const Buffer<TrainingState> state(backend(), std::vector<TrainingState>(1));
+  const auto end_epoch = [&](const std::vector<float>& step_losses, bool between_validations) {
+    const Buffer<float> losses(backend(), step_losses);
+    backend().run(EndEpoch{.state = state.data(),
+                           .patience = 1,
+                           .step_losses = losses,
+                           .between_validations = between_validations});
+    return download(backend(), state.view())[0];
+  };
+  EXPECT_EQ(end_epoch({1, 2, 6}, true).best_epoch, 0);
+  EXPECT_EQ(end_epoch({1}, false).best_epoch, 2);
+  const TrainingState waiting = end_epoch({1}, true);
+  EXPECT_EQ(waiting.history[0].training, 3);
+  EXPECT_EQ(waiting.epochs_done, 3);
+  EXPECT_EQ(waiting.status, TrainingStatus::running);
+  EXPECT_EQ(end_epoch({1, NAN}, true).status, TrainingStatus::diverged);
 }
 
 TEST_P(EndEpochOp, HistoryIsARing) {

@@ -144,31 +144,47 @@ TEST_P(NegativesOp, EachReplayDrawsAndTransposesAfresh) {
   }
 }
 
+TEST_P(RankOp, FilterSparesTheAnswerItself) {
+  Trial trial(backend());
+  Table candidates(5, 1);
+  candidates.cells = {3, 2, 2, 2, 4};
+  const View<Standing> standings = trial.put(std::vector<Standing>(2, {9, 9}));
+  backend().run(RankAnswers{.queries = trial.put(Table(1, 1, 1)),
+                            .candidates = trial.put(candidates),
+                            .answers = trial.put(from_lists(5, {{1}})),
+                            .excluded = trial.put(from_lists(5, {{0, 1, 2}})),
+                            .raw = standings.slice(0, 1),
+                            .filtered = standings.slice(1, 1)});
+  const auto found = download(backend(), standings);
+  EXPECT_EQ((std::array{found[0].above, found[0].tied, found[1].above, found[1].tied}),
+            (std::array{2, 2, 1, 1}));
+}
+
 // Whole numbers tie often, with each other and with the zeros of the padding.
 TEST_P(RankOp, AnyGraphWithTies) {
   for (const auto& [name, graph] : small_graphs()) {
-    EXPECT_TRUE(agrees(backend(), RankCase{graph, 3}, Inputs::whole_numbers)) << name;
+    const RankCase shape{.listed = graph, .answer_every = 3, .width = 2, .layout = {.spare_edges = 17}};
+    EXPECT_TRUE(agrees(backend(), shape, Inputs::whole_numbers)) << name;
   }
 }
 
-TEST_P(RankOp, AnyNumberOfColumns) {
-  for (const int32_t columns : kDotWidths) {
-    for (const Inputs inputs : {Inputs::fractions, Inputs::whole_numbers}) {
-      EXPECT_TRUE(agrees(backend(), RankCase{uniform_graph(7, columns, 4)}, inputs)) << columns << " columns";
-    }
+TEST_P(RankOp, AnyNumbersOfQueriesAndCandidates) {
+  for (const auto& [queries, candidates] : {std::pair{1, 1}, {7, 31}, {128, 128}, {131, 260}}) {
+    EXPECT_TRUE(
+        agrees(backend(), RankCase{uniform_graph(queries, candidates, 2), 2, 3}, Inputs::whole_numbers))
+        << queries << " x " << candidates;
   }
 }
 
-TEST_P(RankOp, RangeOfRowsLeavesTheOthersAlone) {
-  for (const auto& [skip_first, skip_last] : {std::pair{5, 0}, {0, 7}, {9, 9}, {19, 0}}) {
-    EXPECT_TRUE(agrees(backend(), RankCase{uniform_graph(19, 27, 3), 2, skip_first, skip_last}))
-        << "from row " << skip_first;
+TEST_P(RankOp, EqualRowsTieExactlyAtAnyWidth) {
+  for (const int32_t width : {1, 31, 33, 64, 150}) {
+    EXPECT_TRUE(agrees(backend(), RankCase{uniform_graph(9, 131, 4), 2, width, 7})) << width;
   }
 }
 
 TEST_P(RankOp, Hub) {
-  EXPECT_TRUE(agrees(backend(), RankCase{hub_graph(300), 1}, Inputs::whole_numbers)) << "of answers";
-  EXPECT_TRUE(agrees(backend(), RankCase{hub_graph(20'000), 4001})) << "of excluded columns";
+  EXPECT_TRUE(agrees(backend(), RankCase{hub_graph(200), 1, 2}, Inputs::whole_numbers)) << "of answers";
+  EXPECT_TRUE(agrees(backend(), RankCase{hub_graph(2100), 401, 2})) << "of excluded candidates";
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // The shapes and options of each operation. `set_up` draws inputs of that shape and fills in a trial.
 #pragma once
 
+#include "kernels/label_loss.h"
 #include "kernels/matmul.h"
 #include "tests/reference/trial.h"
 
@@ -10,6 +11,14 @@ struct AdamCase {
   int64_t size = 0;
   int32_t steps_done = 0;
   float weight_decay = 0;
+  int32_t steps_per_epoch = 1;
+  float most_norm = 0;  ///< Zero clips nothing.
+
+  void set_up(Trial& trial) const;
+};
+
+struct SumSquaresCase {
+  int64_t size = 0;
 
   void set_up(Trial& trial) const;
 };
@@ -19,15 +28,19 @@ struct LabelLossCase {
   int32_t labelled_percent = 70;
   bool gradient = true;
   float logit_size = 3;
+  LabelLoss::Kind kind = LabelLoss::Kind::softmax;
 
   void set_up(Trial& trial) const;
 };
 
 struct DropoutCase {
+  enum class Gate : std::uint8_t { none, itself, another };
+
   int32_t rows = 0, width = 1;
   float rate = 0;
   Write write = Write::assign;
   bool in_place = false;
+  Gate gate = Gate::none;
 
   void set_up(Trial& trial) const;
 };
@@ -37,6 +50,7 @@ struct MatMulCase {
   Transposed transposed = Transposed::none;
   bool bias = false;
   Write write = Write::assign;
+  int32_t live_rows = -1;  ///< Of `a` as it is stored. Negative for no hint.
 
   void set_up(Trial& trial) const;
 };
@@ -68,7 +82,8 @@ struct AggregateCase {
   HostCsr graph;
   int32_t width = 1;
   Layout layout;
-  bool row_scale = true, neighbour_scale = true;
+  bool row_scale = true, neighbour_scale = true, edge_scale = false;
+  Write write = Write::assign;
 
   void set_up(Trial& trial) const;
 };

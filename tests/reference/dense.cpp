@@ -4,6 +4,7 @@
 
 #include "kernels/label_loss.h"
 #include "kernels/math/constants.h"
+#include "tests/reference/links.h"
 
 namespace metafuse::reference {
 namespace {
@@ -56,6 +57,15 @@ Table dropout(Table x, const DropoutMask& mask) {
   return x;
 }
 
+Table gated(Table x, const Table& gate) {
+  for (int64_t i = 0; i < std::ssize(gate.cells); ++i) {
+    if (gate[i].value <= 0) x[i] = 0;
+  }
+  return x;
+}
+
+Table sum_squares(const Table& x) { return product(x, transposed(x)); }
+
 std::vector<double> softmax(const std::vector<double>& scores) {
   double largest = -HUGE_VAL;
   for (const double score : scores) largest = std::max(largest, score);
@@ -88,6 +98,19 @@ Loss cross_entropy(const Table& logits, const std::vector<int32_t>& labels, doub
     for (int64_t c = 0; c < logits.columns; ++c) {
       loss.d_logits(r, c) = scale * (Real(shares[c]) - (c == labels[r] ? 1 : 0));
     }
+  }
+  return loss;
+}
+
+Loss column_loss(const Table& outputs, const std::vector<int32_t>& labels, const Table& targets, double scale,
+                 bool logistic) {
+  Loss loss{Table(1, 1), Table(outputs.rows, outputs.columns)};
+  for (int64_t i = 0; i < std::ssize(outputs.cells); ++i) {
+    if (labels[i / outputs.columns] == kNoLabel) continue;
+    const Real error = outputs[i] - targets[i];
+    const LogSigmoid of_absence = log_sigmoid(-1 * outputs[i]);
+    loss.value[0] += scale * (logistic ? -1 * of_absence.value - targets[i] * outputs[i] : error * error);
+    loss.d_logits[i] = scale * (logistic ? of_absence.slope - targets[i] : 2 * error);
   }
   return loss;
 }

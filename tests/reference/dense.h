@@ -11,6 +11,8 @@ Table product(const Table& a, const Table& b);
 Table with_bias(Table x, const Table& bias);
 Table sum_rows(const Table& x);
 Table dropout(Table x, const DropoutMask& mask);
+Table gated(Table x, const Table& gate);
+Table sum_squares(const Table& x);
 
 std::vector<double> softmax(const std::vector<double>& scores);
 std::vector<Real> softmax_backward(const std::vector<double>& shares, const std::vector<Real>& d_shares);
@@ -19,6 +21,10 @@ struct Loss {
   Table value, d_logits;
 };
 Loss cross_entropy(const Table& logits, const std::vector<int32_t>& labels, double scale);
+
+/// The logistic loss, or else the squared one.
+Loss column_loss(const Table& outputs, const std::vector<int32_t>& labels, const Table& targets, double scale,
+                 bool logistic);
 
 struct AdamState {
   Table parameters, means, squares;

@@ -24,7 +24,12 @@ void AdamCase::set_up(Trial& trial) const {
   if (size > 0) {  // Like padding, which must stay zero.
     for (Table* table : {&gradients, &before.parameters, &before.means, &before.squares}) (*table)[0] = 0;
   }
-  const AdamState after = adam(before, gradients, kLearningRate, weight_decay, steps_done);
+  const auto squared_norm = static_cast<float>(sum_squares(gradients)[0].value);
+  Table clipped = gradients;
+  if (most_norm > 0) {
+    for (Real& cell : clipped.cells) cell = cell * std::min(1.0, most_norm / std::sqrt(double{squared_norm}));
+  }
+  const AdamState after = adam(before, clipped, kLearningRate, weight_decay, steps_done);
   const auto updated = [&](const char* name, const Table& from, const Table& to) {
     const View<float> list = trial.put(from.values<float>());
     trial.expect(name, list, to, 2 * roundings_for(1));
@@ -36,7 +41,17 @@ void AdamCase::set_up(Trial& trial) const {
                          .squares = updated("squares", before.squares, after.squares),
                          .learning_rate = kLearningRate,
                          .weight_decay = weight_decay,
-                         .steps_done = trial.put(std::vector{steps_done}).data});
+                         .epochs_done = trial.put(std::vector{steps_done / steps_per_epoch}).data,
+                         .steps_per_epoch = steps_per_epoch,
+                         .step_in_epoch = steps_done % steps_per_epoch,
+                         .squared_norm = most_norm > 0 ? trial.put(std::vector{squared_norm}).data : nullptr,
+                         .most_norm = most_norm});
+}
+
+void SumSquaresCase::set_up(Trial& trial) const {
+  const Table x = trial.draw(1, size);
+  trial.set_forward(SumSquares{trial.put(x.values<float>()),
+                               trial.output("sum", sum_squares(x), roundings_for(size)).data});
 }
 
 void LabelLossCase::set_up(Trial& trial) const {
@@ -46,11 +61,17 @@ void LabelLossCase::set_up(Trial& trial) const {
   for (int32_t& label : labels) {
     if (trial.draw_below(100) < labelled_percent) label = trial.draw_below(classes);
   }
-  const Loss loss = cross_entropy(logits, labels, kScale);
+  const bool logistic = kind == LabelLoss::Kind::logistic;
+  Table targets = trial.draw(kind == LabelLoss::Kind::softmax ? 0 : rows, classes);
+  for (Real& target : targets.cells) target = logistic ? std::ceil(target.value) : target.value;
+  const Loss loss = kind == LabelLoss::Kind::softmax ? cross_entropy(logits, labels, kScale)
+                                                     : column_loss(logits, labels, targets, kScale, logistic);
   LabelLoss op{.logits = trial.put(logits),
                .labels = trial.put(labels),
                .scale = kScale,
-               .loss = trial.output_list("loss", loss.value, roundings_for(rows + classes)).data};
+               .loss = trial.output_list("loss", loss.value, roundings_for(rows + classes)).data,
+               .kind = kind,
+               .targets = trial.put(targets)};
   if (gradient) op.d_logits = trial.output("d_logits", loss.d_logits, softmax_roundings(classes, logit_size));
   trial.set_forward(op);
 }
@@ -59,7 +80,9 @@ void DropoutCase::set_up(Trial& trial) const {
   const Table x = trial.draw(rows, width);
   const Matrix<float> input = trial.put(x);
   Dropout op{.x = input, .dropout = trial.dropout_source(rate, 7), .out = input, .write = write};
-  const Table dropped = dropout(x, Trial::mask_of(op.dropout, Purpose::feature_dropout));
+  const Table gates = gate == Gate::itself ? x : trial.draw(gate == Gate::none ? 0 : rows, width);
+  op.gate = gate == Gate::itself ? input : trial.put(gates);
+  const Table dropped = dropout(gated(x, gates), Trial::mask_of(op.dropout, Purpose::feature_dropout));
   if (in_place) {
     trial.expect("out", input, write == Write::add ? dropped + x : dropped, 1);
   } else {
@@ -69,7 +92,10 @@ void DropoutCase::set_up(Trial& trial) const {
 }
 
 void MatMulCase::set_up(Trial& trial) const {
-  const Table a = trial.draw(rows, inner);
+  Table a = trial.draw(rows, inner);
+  for (int64_t i = 0; live_rows >= 0 && i < std::ssize(a.cells); ++i) {
+    if ((transposed == Transposed::a ? i % inner : i / inner) >= live_rows) a[i] = 0;
+  }
   const Table b = trial.draw(inner, columns);
   const Table offsets = bias ? trial.draw(1, columns) : Table();
   const Table addend = write == Write::add ? trial.draw(rows, columns) : Table();
@@ -79,7 +105,8 @@ void MatMulCase::set_up(Trial& trial) const {
              .transposed = transposed,
              .bias = trial.put(offsets),
              .out = trial.output("out", with_bias(product(a, b), offsets), roundings_for(inner), addend),
-             .write = write});
+             .write = write,
+             .live_rows = live_rows >= 0 ? trial.put(std::vector{live_rows}).data : nullptr});
 }
 
 void SumRowsCase::set_up(Trial& trial) const {

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <numeric>
-#include <random>
 
 namespace metafuse::reference {
-namespace {
 
 std::discrete_distribution<int32_t> shuffled_zipf(int32_t count, std::mt19937& random) {
   std::vector<double> weights(count);
@@ -13,8 +11,6 @@ std::discrete_distribution<int32_t> shuffled_zipf(int32_t count, std::mt19937& r
   std::shuffle(weights.begin(), weights.end(), random);
   return {weights.begin(), weights.end()};
 }
-
-}  // namespace
 
 void HostCsr::add_row(std::vector<int32_t> list) {
   std::ranges::sort(list);

@@ -1,6 +1,7 @@
 // Graphs on the host, and seeded generators of the shapes that stress a kernel in different ways.
 #pragma once
 
+#include <random>
 #include <span>
 #include <vector>
 
@@ -25,6 +26,9 @@ struct HostCsr {
   void add_row_as_it_is(const std::vector<int32_t>& list);
   int64_t largest_degree() const;
 };
+
+/// Zipf's law over `count` ids, whose ranks are shuffled.
+std::discrete_distribution<int32_t> shuffled_zipf(int32_t count, std::mt19937& random);
 
 HostCsr from_lists(int32_t columns, const std::vector<std::vector<int32_t>>& lists);
 HostCsr transposed(const HostCsr& graph);

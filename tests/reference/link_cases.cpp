@@ -1,6 +1,9 @@
 #include "tests/reference/link_cases.h"
 
+#include <cfloat>
+
 #include "kernels/pair_loss.h"
+#include "tests/reference/dense.h"
 
 namespace metafuse::reference {
 namespace {
@@ -12,6 +15,12 @@ Table draw_with_poles(Trial& trial, int64_t rows, int32_t width, float pole) {
   if (pole == 0) return table;
   for (int64_t row = 0; row < rows; ++row) table(row, 0) = trial.draw_below(2) == 0 ? pole : -pole;
   return table;
+}
+
+Table repeated_to(int64_t rows, const Table& table) {
+  Table repeated(rows, table.columns);
+  for (size_t i = 0; i < repeated.cells.size(); ++i) repeated.cells[i] = table.cells[i % table.cells.size()];
+  return repeated;
 }
 
 }  // namespace
@@ -63,23 +72,29 @@ void RankCase::set_up(Trial& trial) const {
   HostCsr excluded{.columns = listed.columns};
   for (int32_t row = 0; row < listed.rows(); ++row) {
     for (int64_t edge = listed.offsets[row]; edge < listed.offsets[row + 1]; ++edge) {
-      (edge % answer_every == 0 ? answers : excluded).neighbours.push_back(listed.neighbours[edge]);
+      if (edge % answer_every == 0) answers.neighbours.push_back(listed.neighbours[edge]);
+      if (edge % answer_every != 0 || answers.edge_count() % 2 == 0) {
+        excluded.neighbours.push_back(listed.neighbours[edge]);
+      }
     }
     for (HostCsr* lists : {&answers, &excluded}) lists->offsets.push_back(lists->edge_count());
   }
-  const Table scores = trial.draw(listed.rows() - skip_first - skip_last, listed.columns);
-  Table expected(1, 2 * answers.edge_count(), Trial::poison<int32_t>());
-  int64_t next = 2 * answers.offsets[skip_first];
-  for (const auto& [above, tied] : standings(scores, skip_first, answers, excluded)) {
-    expected[next++] = above;
-    expected[next++] = tied;
-  }
-  const View<int32_t> counts = trial.output_list<int32_t>("above and tied", expected, 0);
-  trial.set_forward(RankAnswers{.scores = trial.put(scores),
-                                .first_row = skip_first,
-                                .answers = trial.put(answers),
-                                .excluded = trial.put(excluded),
-                                .standings = {reinterpret_cast<Standing*>(counts.data), counts.size / 2}});
+  const Table queries = trial.draw(std::min(listed.rows(), different_queries), width);
+  const Table candidates =
+      repeated_to(listed.columns, trial.draw(std::min(listed.columns, different_candidates), width));
+  const Standings expected =
+      standings(product(queries, transposed(candidates)), roundings_for(width), answers, excluded);
+  const auto output = [&](const char* name, const Table& counts) {
+    // A count may be out by its magnitude, which is nearly always zero.
+    const View<int32_t> list = trial.output_list<int32_t>(name, counts, 1 / FLT_EPSILON);
+    return View<Standing>{reinterpret_cast<Standing*>(list.data), list.size / 2};
+  };
+  trial.set_forward(RankAnswers{.queries = trial.put(repeated_to(listed.rows(), queries)),
+                                .candidates = trial.put(candidates),
+                                .answers = trial.put(answers, layout),
+                                .excluded = trial.put(excluded, layout),
+                                .raw = output("raw", expected.raw),
+                                .filtered = output("filtered", expected.filtered)});
 }
 
 void WalksCase::set_up(Trial& trial) const {

@@ -27,9 +27,12 @@ struct NegativesCase {
 };
 
 struct RankCase {
-  HostCsr listed;  ///< Every `answer_every`-th edge is an answer, and the others are excluded.
-  int32_t answer_every = 2;
-  int32_t skip_first = 0, skip_last = 0;  ///< Rows left out of the range.
+  HostCsr listed;  ///< Every `answer_every`-th edge is an answer. The others are excluded, as is every other
+                   ///< answer.
+  int32_t answer_every = 2, width = 1;
+  /// Past so many, the rows repeat. Repeated candidates must tie; repeated queries spare the reference work.
+  int32_t different_candidates = INT32_MAX, different_queries = INT32_MAX;
+  Layout layout;
 
   void set_up(Trial& trial) const;
 };

@@ -1,6 +1,7 @@
 #include "tests/reference/links.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <numeric>
 
 namespace metafuse::reference {
@@ -16,16 +17,21 @@ std::vector<int32_t> columns_outside(const HostCsr& lists, int32_t row) {
 
 }  // namespace
 
+LogSigmoid log_sigmoid(Real margin) {
+  const double value = std::min(margin.value, 0.0) - std::log1p(std::exp(-std::abs(margin.value)));
+  const double slope = 1 / (1 + std::exp(margin.value));
+  return {{value, -value + slope * margin.magnitude},
+          {slope, slope + slope * (1 - slope) * margin.magnitude}};
+}
+
 LogisticSum logistic_sum(const std::vector<LogisticTerm>& terms, const Table& a, const Table& b) {
   LogisticSum sum{Table(1, 1), Table(a.rows, a.columns), Table(b.rows, b.columns)};
   for (const auto& [a_row, b_row, sign, weight] : terms) {
     Real margin;
     for (int64_t c = 0; c < a.columns; ++c) margin += sign * a(a_row, c) * b(b_row, c);
-    const double value = std::min(margin.value, 0.0) - std::log1p(std::exp(-std::abs(margin.value)));
-    const double slope = 1 / (1 + std::exp(margin.value));
-    // Each result also carries the margin's error, times its derivative by the margin.
-    sum.value[0] += weight * Real(value, -value + slope * margin.magnitude);
-    const Real factor = weight * sign * Real(slope, slope + slope * (1 - slope) * margin.magnitude);
+    const LogSigmoid term = log_sigmoid(margin);
+    sum.value[0] += weight * term.value;
+    const Real factor = weight * sign * term.slope;
     for (int64_t c = 0; c < a.columns; ++c) {
       sum.d_a(a_row, c) += factor * b(b_row, c);
       sum.d_b(b_row, c) += factor * a(a_row, c);
@@ -61,17 +67,31 @@ HostCsr negatives(const HostCsr& known, const std::vector<int32_t>& slots, Rando
   return drawn;
 }
 
-std::vector<Standing> standings(const Table& scores, int32_t first_row, const HostCsr& answers,
-                                const HostCsr& excluded) {
-  std::vector<Standing> found;
-  for (int32_t row = 0; row < scores.rows; ++row) {
-    const std::vector<int32_t> candidates = columns_outside(excluded, first_row + row);
-    for (const int32_t answer : answers.row(first_row + row)) {
-      Standing& standing = found.emplace_back();
-      for (const int32_t rival : candidates) {
-        if (scores(row, rival).value > scores(row, answer).value) ++standing.above;
-        if (scores(row, rival).value == scores(row, answer).value && rival != answer) ++standing.tied;
-      }
+Standings standings(const Table& scores, double roundings, const HostCsr& answers, const HostCsr& excluded) {
+  Standings found{Table(1, 2 * answers.edge_count()), Table(1, 2 * answers.edge_count())};
+  const auto count = [&](const Real* of_query, int32_t answer, const auto& rivals, Real* standing) {
+    int32_t above = 0;
+    int32_t tied = 0;
+    int32_t close = 0;
+    const Real own = of_query[answer];
+    for (const int32_t rival : rivals) {
+      const double lead = of_query[rival].value - own.value;
+      const double doubt = roundings * FLT_EPSILON * (of_query[rival].magnitude + own.magnitude);
+      above += lead > 0 ? 1 : 0;
+      tied += lead == 0 && rival != answer ? 1 : 0;
+      close += lead != 0 && std::abs(lead) <= doubt ? 1 : 0;
+    }
+    standing[0] = Real(above, close);
+    standing[1] = Real(tied, close);
+  };
+  std::vector<int32_t> everyone(scores.columns);
+  std::iota(everyone.begin(), everyone.end(), 0);
+  for (int32_t query = 0; query < answers.rows(); ++query) {
+    const std::vector<int32_t> allowed = columns_outside(excluded, query);
+    for (int64_t edge = answers.offsets[query]; edge < answers.offsets[query + 1]; ++edge) {
+      const Real* of_query = &scores.cells[query % scores.rows * scores.columns];
+      count(of_query, answers.neighbours[edge], everyone, &found.raw[2 * edge]);
+      count(of_query, answers.neighbours[edge], allowed, &found.filtered[2 * edge]);
     }
   }
   return found;

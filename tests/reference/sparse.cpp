@@ -7,13 +7,15 @@
 
 namespace metafuse::reference {
 
-Table aggregate(const HostCsr& edges, const Table& x, const Table& row_scale, const Table& neighbour_scale) {
-  Table weights(1, edges.edge_count());
+Table aggregate(const HostCsr& edges, const Table& x, const Table& row_scale, const Table& neighbour_scale,
+                const Table& edge_scale) {
+  Table weights = edge_scale.cells.empty() ? Table(1, edges.edge_count(), 1) : edge_scale;
   int64_t edge = 0;
   for (int32_t v = 0; v < edges.rows(); ++v) {
     for (const int32_t u : edges.row(v)) {
-      weights[edge++] = (row_scale.cells.empty() ? 1 : row_scale[v]) *
-                        (neighbour_scale.cells.empty() ? 1 : neighbour_scale[u]);
+      weights[edge] = weights[edge] * (row_scale.cells.empty() ? 1 : row_scale[v]) *
+                      (neighbour_scale.cells.empty() ? 1 : neighbour_scale[u]);
+      ++edge;
     }
   }
   return sparse_product(edges, weights, x);

@@ -7,7 +7,8 @@
 
 namespace metafuse::reference {
 
-Table aggregate(const HostCsr& edges, const Table& x, const Table& row_scale, const Table& neighbour_scale);
+Table aggregate(const HostCsr& edges, const Table& x, const Table& row_scale, const Table& neighbour_scale,
+                const Table& edge_scale = {});
 Table sparse_product(const HostCsr& a, const Table& a_values, const Table& b);
 
 struct Pooled {

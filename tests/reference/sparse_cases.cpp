@@ -15,12 +15,16 @@ void AggregateCase::set_up(Trial& trial) const {
   const Table x = trial.draw(graph.columns, width);
   const Table by_row = row_scale ? trial.draw(1, graph.rows()) : Table();
   const Table by_neighbour = neighbour_scale ? trial.draw(1, graph.columns) : Table();
+  const Table by_edge = edge_scale ? trial.draw(1, graph.edge_count()) : Table();
+  const Table addend = write == Write::add ? trial.draw(graph.rows(), width) : Table();
   trial.set_forward(Aggregate{.edges = trial.put(graph, layout),
                               .x = trial.put(x),
                               .row_scale = trial.put(by_row.values<float>()),
                               .neighbour_scale = trial.put(by_neighbour.values<float>()),
-                              .out = trial.output("out", aggregate(graph, x, by_row, by_neighbour),
-                                                  roundings_for(graph.largest_degree()))});
+                              .out = trial.output("out", aggregate(graph, x, by_row, by_neighbour, by_edge),
+                                                  roundings_for(graph.largest_degree()), addend),
+                              .edge_scale = trial.put(by_edge.values<float>()),
+                              .write = write});
 }
 
 void MaxPoolCase::set_up(Trial& trial) const {

@@ -1,12 +1,14 @@
-// The dropout masks, the neighbour sampler and skip-gram's draws, which every back end shares. The seeds are
+// The dropout masks, the samplers and skip-gram's draws, which every back end shares. The seeds are
 // fixed, and a bound of five standard deviations is one that true randomness misses once in two million.
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <random>
 
 #include "kernels/math/dropout_mask.h"
+#include "kernels/sample_triples.h"
 #include "kernels/skip_gram.h"
 #include "tests/reference/sparse.h"
 
@@ -211,6 +213,64 @@ TEST(SkipGramDraws, ReachIsUniformAndNegativesFollowTheTableIndependently) {
       }
     }
   }
+}
+
+TEST(TripleSamples, NeverRepeatATriple) {
+  for (const int32_t count : {1, 2, 15, 16, 17, 1000, 4097}) {
+    const int32_t step = count;
+    const SampleTriples op{.triples = {nullptr, count}, .step = &step};
+    std::vector<int> picks(count);
+    for (int32_t index = 0; index < count; ++index) ++picks.at(op.drawn(op.keys(), index));
+    EXPECT_EQ(picks, std::vector(count, 1)) << count;
+  }
+}
+
+void expect_even(const std::vector<int>& counts) {
+  const double mean = std::reduce(counts.begin(), counts.end(), 0.0) / static_cast<double>(counts.size());
+  EXPECT_NEAR(std::ranges::min(counts), mean, kDeviations * std::sqrt(mean));
+  EXPECT_NEAR(std::ranges::max(counts), mean, kDeviations * std::sqrt(mean));
+}
+
+// Neighbours in a file are often related, so their being drawn together must be no likelier than others'.
+TEST(TripleSamples, GiveEveryTripleAndEveryGapTheSameChance) {
+  for (const int32_t count : {5, 64, 1000}) {
+    SCOPED_TRACE(count);
+    std::vector<int> picks(count);
+    std::vector<int> gaps(count - 1);
+    for (int32_t step = 0; step < 50'000; ++step) {
+      const SampleTriples op{.triples = {nullptr, count}, .step = &step};
+      const int32_t first = op.drawn(op.keys(), 0);
+      ++picks[first];
+      ++gaps[(op.drawn(op.keys(), 1) - first + count) % count - 1];
+    }
+    expect_even(picks);
+    expect_even(gaps);
+  }
+}
+
+TEST(TripleSamples, CorruptEitherEndWithAnyEntityIndependently) {
+  constexpr int32_t kEntities = 3;
+  constexpr int32_t kOutcomes = 2 * kEntities;
+  const std::array<Triple, 2> triples{};
+  const RelationEnds ends;
+  const std::array type_starts{0, kEntities};
+  const std::array<int64_t, kEntities + 1> before{0, 1, 2, 3};
+  std::array<Triple, 2> sample;
+  std::array<int32_t, 4> drawn{};
+  std::vector<int> patterns(size_t{kOutcomes} * kOutcomes * kOutcomes);
+  for (int32_t step = 0; step < 50'000; ++step) {
+    const SampleTriples op{.triples = {triples.data(), 2},
+                           .relations = {&ends, 1},
+                           .type_starts = {type_starts.data(), 2},
+                           .step = &step,
+                           .sample = {sample.data(), 2},
+                           .corruptions = {drawn.data(), 4}};
+    for (const int64_t index : {0, 1}) op.write_triple(op.keys(), index, before.data());
+    int32_t pattern = 0;
+    for (const int32_t other : std::span(drawn).first(3)) pattern = pattern * kOutcomes + other + kEntities;
+    ++patterns.at(pattern);
+  }
+  expect_even(patterns);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "tests/reference/attention.h"
 #include "tests/reference/dense.h"
 #include "tests/reference/links.h"
+#include "tests/reference/relations.h"
 #include "tests/reference/sparse.h"
 #include "tests/reference/trial.h"
 
@@ -96,6 +97,48 @@ TEST_F(Reference, PairLossGradients) {
     expect_gradient("left", left, results.d_a, loss);
     expect_gradient("right", right, results.d_b, loss);
   }
+}
+
+TEST_F(Reference, ColumnLossGradients) {
+  Table outputs = trial.draw(3, 2, 3);
+  const Table targets = trial.draw(3, 2);
+  for (const bool logistic : {true, false}) {
+    const auto loss = [&] { return column_loss(outputs, {0, -1, 0}, targets, 0.25, logistic); };
+    expect_gradient("outputs", outputs, loss().d_logits, [&] { return loss().value[0].value; });
+  }
+}
+
+TEST_F(Reference, TypedProductGradients) {
+  const HostCsr pairs = uniform_graph(3, 5, 2);
+  for (const int32_t blocks : {1, 2}) {
+    Table x = trial.draw(5, 6);
+    Table weights = trial.draw(pairs.rows() * x.columns / blocks, 4);
+    const Table d_out = trial.draw(pairs.edge_count(), 4);
+    const TypedProduct results = typed_product(pairs, x, weights, blocks, d_out);
+    const auto loss = [&] { return inner_product(typed_product(pairs, x, weights, blocks, {}).out, d_out); };
+    expect_gradient("x", x, results.d_x, loss);
+    expect_gradient("weights", weights, results.d_weights, loss);
+  }
+}
+
+TEST_F(Reference, TripleLossGradients) {
+  Table entities = trial.draw(5, 3, 2);
+  Table relations = trial.draw(3, 3, 2);
+  const auto loss = [&] {
+    return triple_loss({{0, 1, 2}, {2, 1, 2}, {3, 0, 0}}, {1, ~1, 2, ~0, ~3, 0}, entities, relations, 4, 0.3);
+  };
+  expect_gradient("entities", entities, loss().d_entities, [&] { return loss().value[0].value; });
+  expect_gradient("relations", relations, loss().d_relations, [&] { return loss().value[0].value; });
+}
+
+TEST_F(Reference, MessagesAreDividedByTheirTargetsEdges) {
+  const std::vector<Triple> edges{{1, 1, 0}, {0, 0, 0}, {1, 1, 1}, {2, 1, 0}, {1, 1, 0}};
+  const MessagePlan plan = message_plan(edges, 3, 2, 2, Normaliser::relation);
+  EXPECT_EQ(plan.pairs.neighbours, (std::vector{0, 1, 2}));
+  EXPECT_EQ(plan.by_target.neighbours, (std::vector{0, 1, 1, 2, 1}));
+  EXPECT_EQ(plan.by_target_scales, (std::vector{1.0, 1 / 3.0, 1 / 3.0, 1 / 3.0, 1.0}));
+  EXPECT_EQ(message_plan(edges, 3, 2, 2, Normaliser::degree).by_pair_scales,
+            (std::vector{0.25, 0.25, 0.25, 1.0, 0.25}));
 }
 
 TEST_F(Reference, TrialRefusesUnwrittenInexactAndSpilledResults) {

@@ -2,6 +2,7 @@
 #include "kernels/devices.h"
 #include "tests/kernels/agreement.h"
 #include "tests/reference/link_cases.h"
+#include "tests/reference/relation_cases.h"
 
 namespace metafuse::reference {
 namespace {
@@ -66,6 +67,7 @@ TEST(AnyThreadCount, DropoutLossAndOptimiser) {
   EXPECT_TRUE(same_on_any_threads(DropoutCase{5000, 64, 0.6F}));
   EXPECT_TRUE(same_on_any_threads(LabelLossCase{20'000, 5}));
   EXPECT_TRUE(same_on_any_threads(AdamCase{160'000, 9, 0.1F}));
+  EXPECT_TRUE(same_on_any_threads(SumSquaresCase{160'000}));
 }
 
 TEST(AnyThreadCount, Pairs) {
@@ -73,7 +75,17 @@ TEST(AnyThreadCount, Pairs) {
   EXPECT_TRUE(same_on_any_threads(PairLossCase{pairs, 64, kManyPieces}));
   EXPECT_TRUE(same_on_any_threads(PairLossCase{.pairs = pairs, .width = 33, .one_matrix = true}));
   EXPECT_TRUE(same_on_any_threads(NegativesCase{skewed_graph(), 3}));
-  EXPECT_TRUE(same_on_any_threads(RankCase{uniform_graph(300, 500, 5)}));
+  EXPECT_TRUE(same_on_any_threads(RankCase{uniform_graph(300, 500, 5), 2, 33}));
+}
+
+TEST(AnyThreadCount, Relations) {
+  const HostCsr pairs = power_law_graph(20, 4000, 400);
+  EXPECT_TRUE(same_on_any_threads(TypedMatMulCase{pairs, 1, 16, 20, kManyPieces}));
+  EXPECT_TRUE(same_on_any_threads(TypedMatMulCase{pairs, 20, 3, 3, kManyPieces}));
+  EXPECT_TRUE(same_on_any_threads(GatherCase{500, 5000, 64}));
+  EXPECT_TRUE(same_on_any_threads(PlanCase{skewed_triples(20'000, 2000, 40, 3000), 2000, 40, 3000}));
+  EXPECT_TRUE(same_on_any_threads(SampleCase{{0, 9000, 20'000}, 40, 30'000, 10'000, 5000, 3}));
+  EXPECT_TRUE(same_on_any_threads(TripleLossCase{skewed_triples(3000, 900, 20, 900), 900, 20, 70, 4, 50}));
 }
 
 TEST(AnyThreadCount, WalksAndSkipGram) {

@@ -35,7 +35,7 @@ struct SampleTriples {
 
   /// A Feistel network permutes the numbers below a power of four, and is applied until one is in range.
   MF_HOST_DEVICE int32_t drawn(const RandomWords& step_keys, int64_t index) const {
-    uint32_t bits = 2;
+    uint32_t bits = 4;  // Six rounds do not mix narrower halves evenly.
     while ((int64_t{1} << (2 * bits)) < triples.size) ++bits;
     const uint32_t mask = (1U << bits) - 1;
     auto value = static_cast<uint32_t>(index);

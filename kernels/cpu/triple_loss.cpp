@@ -58,8 +58,10 @@ double score_triples(const TripleLoss& op, Range triples, float scale, float* qu
 class PackedLines {
  public:
   PackedLines(float* memory, Matrix<const float> rows, int64_t column, float penalty)
-      : memory_(memory), rows_(rows.rows), column_(column) {
-    const float weight = penalty / static_cast<float>(rows.rows * rows.columns);
+      : memory_(memory),
+        rows_(rows.rows),
+        column_(column),
+        weight_(penalty / static_cast<float>(rows.rows * rows.columns)) {
     for (int64_t row = 0; row < rows_; ++row) {
       if (row + 16 < rows_) __builtin_prefetch(rows.row(row + 16) + column);
       Value squares;
@@ -67,9 +69,9 @@ class PackedLines {
         const Value x = load(rows.row(row) + column + c);
         squares = multiply_add(x, x, squares);
         store(value(row) + c, x);
-        store(gradient(row) + c, x * (2 * weight));
+        store(gradient(row) + c, Value());
       }
-      penalty_ += weight * sum_of_lanes(squares);
+      penalty_ += weight_ * sum_of_lanes(squares);
     }
   }
 
@@ -77,17 +79,20 @@ class PackedLines {
   float* gradient(int64_t row) const { return value(row) + kRowAlignment; }
   double penalty() const { return penalty_; }
 
+  /// The penalty's gradient comes last, so that it does not round each of a hub's many small terms.
   void unpack(Matrix<float> gradients) const {
     for (int64_t row = 0; row < rows_; ++row) {
       if (row + 16 < rows_) __builtin_prefetch(gradients.row(row + 16) + column_, 1);
       for (int64_t c = 0; c < kRowAlignment; c += kLanes)
-        store(gradients.row(row) + column_ + c, load(gradient(row) + c));
+        store(gradients.row(row) + column_ + c,
+              load(gradient(row) + c) + load(value(row) + c) * (2 * weight_));
     }
   }
 
  private:
   float* memory_;
   int64_t rows_, column_;
+  float weight_;
   double penalty_ = 0;
 };
 

@@ -1,6 +1,7 @@
 // Ranks the two ends of held-out triples among all entities of their type, by DistMult's score.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "engine/eval/scores.h"

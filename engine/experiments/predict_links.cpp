@@ -3,6 +3,7 @@
 #include "engine/eval/link_scores.h"
 #include "engine/experiments/complete_triples.h"
 #include "engine/graph/load.h"
+#include "engine/graph/relation_family.h"
 #include "engine/report/link_predictions.h"
 #include "engine/tasks/link_prediction.h"
 
@@ -69,11 +70,12 @@ LinkVectors train_on_triples(Experiment& experiment, const LinkSplit& split, int
 void predict_links(const Settings& settings) {
   Experiment experiment(settings);
   Backend& backend = experiment.backend();
-  const Graph graph = load_graph(settings.data);
+  Graph graph = load_graph(settings.data);
   if (completes_triples(settings, graph)) {
     complete_triples(experiment, graph);
     return;
   }
+  graph = with_family_merged(std::move(graph), settings.link);
   LinkSplitRequest wanted{.relation = link_relation(graph, settings.link),
                           .supervision_share = settings.supervision_share};
   const Relation& relation = graph.relations[wanted.relation];

@@ -1,5 +1,7 @@
 #include "engine/graph/receptive_field.h"
 
+#include <utility>
+
 namespace metafuse {
 
 ReceptiveFields::ReceptiveFields(Backend& backend, const RelationalGraph& graph, Normaliser normaliser)

@@ -14,6 +14,6 @@ cmake_language(DEFER CALL install CODE [[
   endforeach()
   file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${binaries} RESOLVED_DEPENDENCIES_VAR libraries
        PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|mvec|dl|rt|pthread|resolv)\\.so"
-                           "^lib(cuda|cudart|cublas|cublasLt|cusparse|nvJitLink)\\.so")
+                           "^lib(cuda|cudart|cublas|cublasLt)\\.so")
   file(INSTALL ${libraries} DESTINATION "${CMAKE_INSTALL_PREFIX}/lib/metafuse" FOLLOW_SYMLINK_CHAIN)
 ]] ALL_COMPONENTS)

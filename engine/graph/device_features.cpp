@@ -6,13 +6,7 @@
 namespace metafuse {
 
 DeviceFeatures::Sparse::Sparse(Backend& backend, const SparseMatrix& matrix)
-    : pattern(backend, matrix), values(backend, matrix.values) {
-  std::vector<int32_t> entry_rows(matrix.indices.size());
-  for (int32_t row = 0; row < matrix.rows; ++row) {
-    std::fill(entry_rows.begin() + matrix.offsets[row], entry_rows.begin() + matrix.offsets[row + 1], row);
-  }
-  rows = Buffer<int32_t>(backend, entry_rows);
-}
+    : pattern(backend, matrix), values(backend, matrix.values) {}
 
 DeviceFeatures::DeviceFeatures(Backend& backend, int32_t nodes, const Features& features)
     : backend_(&backend), nodes_(nodes), dense_(backend, nodes, 0) {
@@ -29,7 +23,7 @@ DeviceFeatures::DeviceFeatures(Backend& backend, int32_t nodes, const Features& 
 
 void DeviceFeatures::multiply(Matrix<const float> weight, Matrix<const float> bias, Matrix<float> out) const {
   if (const auto& a = sparse_) {
-    backend_->run(SparseMatMul{a->pattern.view(), a->rows, a->values, weight, bias, out});
+    backend_->run(SparseMatMul{a->pattern.view(), a->values, weight, bias, out});
   } else {
     backend_->run(MatMul{.a = dense_, .b = weight, .bias = bias, .out = out});
   }
@@ -37,7 +31,7 @@ void DeviceFeatures::multiply(Matrix<const float> weight, Matrix<const float> bi
 
 void DeviceFeatures::multiply_transposed(Matrix<const float> x, Matrix<float> out) const {
   if (const auto& a = sparse_transposed_) {
-    backend_->run(SparseMatMul{a->pattern.view(), a->rows, a->values, x, {}, out});
+    backend_->run(SparseMatMul{a->pattern.view(), a->values, x, {}, out});
   } else if (columns_ > 0) {
     backend_->run(MatMul{.a = dense_, .b = x, .transposed = Transposed::a, .out = out});
   }

@@ -28,7 +28,6 @@ class DeviceFeatures {
     Sparse(Backend& backend, const SparseMatrix& matrix);
 
     DeviceCsr pattern;
-    Buffer<int32_t> rows;
     Buffer<float> values;
   };
 

@@ -49,11 +49,8 @@ void SparseMatMulCase::set_up(Trial& trial) const {
   const Table b = trial.draw(graph.columns, width);
   const Table values = trial.draw(1, graph.edge_count());
   const Table offsets = bias ? trial.draw(1, width) : Table();
-  std::vector<int32_t> entry_rows;
-  for (int32_t row = 0; row < graph.rows(); ++row) entry_rows.resize(graph.offsets[row + 1], row);
   trial.set_forward(
       SparseMatMul{.a = trial.put(graph, {.piece_edges = piece_edges}),
-                   .a_rows = trial.put(entry_rows),
                    .a_values = trial.put(values.values<float>()),
                    .b = trial.put(b),
                    .bias = trial.put(offsets),

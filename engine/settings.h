@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,8 +12,18 @@ namespace metafuse {
 
 enum class Predicts : std::uint8_t { nodes, links, graphs };
 
+class Model;
+struct ModelRequest;
+
+/// A value of --model, and what builds it.
+struct ModelEntry {
+  const char* name;
+  std::unique_ptr<Model> (*make)(const ModelRequest&);
+};
+
 struct Settings {
   Predicts predicts = Predicts::nodes;  ///< Set by the program, and decides which flags it has.
+  std::vector<ModelEntry> own_models;   ///< Those that the program adds to the built-in ones.
   std::string data;
   std::string target;  ///< The node type to classify; empty where only one has labels.
 

@@ -107,17 +107,21 @@ void add_training_flags(Flags& flags, Settings& settings) {
   flags.number("--repeats", settings.repeats, 1, INT32_MAX, "Runs on seed, seed + 1, and so on");
 }
 
-std::vector<std::string> models_for(Predicts predicts) {
-  if (predicts == Predicts::graphs) return {"rgcn"};
-  std::vector<std::string> names = model_names();
-  if (predicts == Predicts::links) names.emplace_back("distmult");
+std::vector<std::string> models_for(const Settings& settings) {
+  if (settings.predicts == Predicts::graphs) return {"rgcn"};
+  std::vector<std::string> names = model_names(settings);
+  if (settings.predicts == Predicts::links) names.emplace_back("distmult");
+  for (const ModelEntry& own : settings.own_models) {
+    if (std::ranges::count(names, own.name) > 1 || is_relational({.model = own.name}))
+      throw std::logic_error(fmt::format("two models are called {}; rename the one in own_models", own.name));
+  }
   return names;
 }
 
 void add_flags(Flags& flags, Settings& settings) {
   add_data_flags(flags, settings);
   flags.group("Model");
-  flags.choice("--model", settings.model, models_for(settings.predicts), "");
+  flags.choice("--model", settings.model, models_for(settings), "");
   flags.number("--dim", settings.dim, 1, 1 << 16, "The width of the embeddings, over all heads");
   if (settings.predicts != Predicts::graphs) add_metapath_flags(flags, settings);
   add_relational_flags(flags, settings);
@@ -154,7 +158,7 @@ void refuse_idle_flags(const Flags& flags, const Settings& settings) {
 }  // namespace
 
 int run_trainer(const TrainerProgram& program, int argc, char** argv) {
-  Settings settings{program.predicts};
+  Settings settings{program.predicts, program.own_models};
   if (program.predicts == Predicts::graphs) {
     settings.model = "rgcn";
     apply_recipe(settings);

@@ -10,6 +10,7 @@ struct TrainerProgram {
   const char* description;
   Predicts predicts;
   void (*run)(const Settings&);
+  std::vector<ModelEntry> own_models;  ///< Further values of --model; see docs/extending.md.
 };
 
 /// Returns the exit status: 0 for success, 2 for bad input or usage, 1 for anything else.

@@ -78,6 +78,7 @@ class CrossValidation {
         write_label_predictions(out, set_.graphs, labels_, held_out_, "fold", folds_);
       });
     }
+    if (ReportPage* page = experiment_.page()) add_tested(*page, labels_, held_out_, split.test);
     return label_scores(labels_, held_out_, split.test);
   }
 
@@ -87,7 +88,7 @@ class CrossValidation {
     metadata["graph_node_types"] = nlohmann::json(set_.type_names).dump();
     metadata["undirected"] = set_.undirected ? "true" : "false";
     experiment_.save(folder, request, all, std::move(metadata));
-    write_embeddings(folder, set_.graphs, all.unpadded_embeddings());
+    experiment_.save_embeddings(folder, set_.graphs, all.unpadded_embeddings());
   }
 
   Experiment& experiment_;
@@ -114,12 +115,12 @@ void classify_graphs(const Settings& settings) {
   if (labelled < settings.folds)
     throw InputError("{}: {} labelled graphs cannot fill {} folds; lower --folds", name, labelled,
                      settings.folds);
-  fmt::print("data: {}; {} graphs {}; {} nodes of {} types, and {} relations\n", name, set.graphs.count,
-             labels_in_words(labels), set.first_nodes.back(), set.type_names.size(),
-             set.joined.relations.size());
-  fmt::print("split: {}-fold cross-validation; each run validates on a tenth of its training graphs\n",
-             settings.folds);
-  std::fflush(stdout);
+  experiment.state(fmt::format("data: {}; {} graphs {}; {} nodes of {} types, and {} relations", name,
+                               set.graphs.count, labels_in_words(labels), set.first_nodes.back(),
+                               set.type_names.size(), set.joined.relations.size()));
+  experiment.state(
+      fmt::format("split: {}-fold cross-validation; each run validates on a tenth of its training graphs",
+                  settings.folds));
   CrossValidation folds(experiment, set, labels);
   experiment.repeat([&](uint64_t seed) { return folds.run_fold(seed, experiment.fold()); });
 }

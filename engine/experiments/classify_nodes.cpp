@@ -64,10 +64,10 @@ void classify_nodes(const Settings& settings) {
           graph.name, nodes.name);
     }
     if (seed == settings.seed) {
-      fmt::print("data: {}; {} {} nodes {}; {} to train on, {} to validate on and {} to test on\n",
-                 graph.name, nodes.count, nodes.name, labels_in_words(target.labels), split.train.size(),
-                 split.validation.size(), split.test.size());
-      std::fflush(stdout);
+      experiment.state(
+          fmt::format("data: {}; {} {} nodes {}; {} to train on, {} to validate on and {} to test on",
+                      graph.name, nodes.count, nodes.name, labels_in_words(target.labels), split.train.size(),
+                      split.validation.size(), split.test.size()));
     }
     device_graph.reseed(seed);
     Trainer trainer(backend, settings, seed);
@@ -85,6 +85,7 @@ void classify_nodes(const Settings& settings) {
                       label_metadata("node_classification", nodes.name, target.labels, head));
       write_predictions(*folder, nodes, split, predicted);
     }
+    if (ReportPage* page = experiment.page()) add_tested(*page, target.labels, predicted, split.test);
     Scores scores = label_scores(target.labels, predicted, split.test);
     if (target.labels.kind != LabelKind::one_class) return scores;
     for (auto& score : test_embedding_scores(download_embeddings(backend, *model, target.index),

@@ -41,17 +41,17 @@ Scores TripleRun::test_scores() {
   ranks_ = task_.rank_test();
   const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
   if (experiment_.is_first_run()) {
-    experiment_.progress().erase_bar();
-    fmt::print(
+    experiment_.state(
         "mrr, hits_*: each test triple's head and tail among all entities of their type, with ties at their "
         "mean "
-        "rank, filtered by all three parts; raw_*: unfiltered\n");
+        "rank, filtered by all three parts; raw_*: unfiltered");
     if (const int64_t unseen = task_.unseen_in_test(); unseen > 0)
-      fmt::print(
+      experiment_.state(fmt::format(
           "{} test triples name an entity or a relation that training never saw; they are kept, at the rank "
-          "of chance\n",
-          unseen);
+          "of chance",
+          unseen));
   }
+  if (ReportPage* page = experiment_.page()) page->ranks = ranks_.filtered;
   Scores scores = ranking_scores(ranks_);
   scores.emplace_back("ranking_ms", taken.count());
   return scores;
@@ -112,12 +112,10 @@ void complete_triples(Experiment& experiment, const Graph& graph) {
       int64_t entities = 0;
       for (const Relation& relation : split.messages.relations) triples += relation.from_nodes.size();
       for (const NodeType& type : graph.node_types) entities += type.count;
-      fmt::print(
-          "data: {}; {} entities and {} relations; {} triples to train on, {} to validate on and {} to test "
-          "on\nsplit: {}\n",
-          graph.name, entities, graph.relations.size(), triples, split.validation.size(), split.test.size(),
-          split.description);
-      std::fflush(stdout);
+      experiment.state(fmt::format(
+          "data: {}; {} entities and {} relations; {} triples to train on, {} to validate on and {} to test on",
+          graph.name, entities, graph.relations.size(), triples, split.validation.size(), split.test.size()));
+      experiment.state("split: " + split.description);
     }
     TripleRun run(experiment, split, seed);
     Scores scores = run.test_scores();

@@ -86,8 +86,14 @@ Experiment::Experiment(const Settings& settings)
   const uint64_t free_bytes = std::min<uint64_t>(backend_->free_bytes(), INT64_MAX);
   memory_limit_ = static_cast<int64_t>(settings.memory_limit > 0 ? std::min(settings.memory_limit, free_bytes)
                                                                  : free_bytes);
-  fmt::print("device: {}\n", device.description);
+  state("device: " + device.description);
+}
+
+void Experiment::state(const std::string& line) {
+  progress_.erase_bar();
+  fmt::print("{}\n", line);
   std::fflush(stdout);
+  page_.protocol.push_back(line);
 }
 
 Notify Experiment::notify() {
@@ -193,6 +199,8 @@ void Experiment::repeat(const std::function<Scores(uint64_t seed)>& run) {
     return;
   }
   write_history(*folder_, histories_);
+  complete_page();
+  write_report(*folder_, page_);
   write_metrics(*folder_, config_of(settings_), runs_);
   folder_->finish();
   progress_.note("saved in " + folder_->path().string());
@@ -201,7 +209,7 @@ void Experiment::repeat(const std::function<Scores(uint64_t seed)>& run) {
 RunFolder* Experiment::folder_for_outputs() { return folder_ && runs_.empty() ? &*folder_ : nullptr; }
 
 void Experiment::save(RunFolder& folder, const ModelRequest& request, Model& model,
-                      std::map<std::string, std::string> task) const {
+                      std::map<std::string, std::string> task) {
   const Graph& graph = request.graph.host();
   std::vector<NamedTensor> tensors;
   for (const Parameters::Entry& entry : request.run.parameters.entries()) {
@@ -242,7 +250,7 @@ void Experiment::save(RunFolder& folder, const ModelRequest& request, Model& mod
   write_model(folder, tensors, task, request.run.row_keys);
   for (const int32_t type : request.types) {
     DenseMatrix vectors = download_embeddings(*backend_, model, type);
-    write_embeddings(folder, graph.node_types[type], vectors);
+    save_embeddings(folder, graph.node_types[type], vectors);
     // A bias can hide from the embeddings that no walk reached a node.
     if (const auto learnt = request.graph.learnt_features().find(type);
         learnt != request.graph.learnt_features().end()) {
@@ -250,6 +258,32 @@ void Experiment::save(RunFolder& folder, const ModelRequest& request, Model& mod
     }
     write_untrained(folder, graph.node_types[type], vectors);
   }
+}
+
+void Experiment::save_embeddings(RunFolder& folder, const NodeType& type, const DenseMatrix& embeddings) {
+  write_embeddings(folder, type, embeddings);
+  std::span<const int32_t> classes;
+  if (settings_.predicts != Predicts::links && type.labels && type.labels->kind == LabelKind::one_class)
+    classes = type.labels->classes;
+  page_.embeddings.push_back(scatter_of(type.name, embeddings, classes, settings_.seed));
+}
+
+ReportPage* Experiment::page() { return folder_ && std::ssize(runs_) < folds_ ? &page_ : nullptr; }
+
+void Experiment::complete_page() {
+  page_.title = fmt::format("{} on {}", settings_.model, settings_.data);
+  const nlohmann::ordered_json config = config_of(settings_);
+  for (const auto& [name, value] : config.items()) {
+    page_.settings.emplace_back(
+        name, value.is_string() ? value.get<std::string>()
+                                : value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+  }
+  page_.runs = runs_;
+  page_.histories = histories_;
+  for (const auto& [metapath, share] : first_shares_) page_.metapath_weights.emplace_back(metapath, share);
+  if (folds_ > 1) page_.run_word = "fold";
+  if (runs_.size() > 1) page_.model_of = page_.tests_of = "first " + page_.run_word;
+  if (folds_ > 1) page_.tests_of = settings_.repeats > 1 ? "all folds of the first seed" : "all folds";
 }
 
 DenseMatrix download_embeddings(Backend& backend, Model& model, int32_t type) {

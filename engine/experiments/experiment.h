@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "engine/report/progress.h"
-#include "engine/report/run_files.h"
+#include "engine/report/report_page.h"
 #include "engine/train/trainer.h"
 
 namespace metafuse {
@@ -17,6 +17,8 @@ class Experiment {
   const Settings& settings() const { return settings_; }
   Backend& backend() { return *backend_; }
   Progress& progress() { return progress_; }
+  /// Prints a line that says what is trained or how it is scored, and keeps it for the report.
+  void state(const std::string& line);
   DeviceGraph device_graph(const Graph& graph);
   /// What it takes to build a model that embeds `types` for a trainer.
   ModelRequest request(Trainer& trainer, DeviceGraph& graph, std::vector<int32_t> types);
@@ -37,12 +39,17 @@ class Experiment {
   RunFolder* folder_for_outputs();
   /// Writes the model and its embeddings. `task` says what the model was trained for.
   void save(RunFolder& folder, const ModelRequest& request, Model& model,
-            std::map<std::string, std::string> task) const;
+            std::map<std::string, std::string> task);
+  /// Writes one type's embeddings, and puts them in the report.
+  void save_embeddings(RunFolder& folder, const NodeType& type, const DenseMatrix& embeddings);
+  /// During the first seed's runs, the report that takes their test results; else, or with no folder, null.
+  ReportPage* page();
 
  private:
   Notify notify();
   std::string run_label() const;
   void check_memory() const;
+  void complete_page();
 
   const Settings& settings_;
   int64_t folds_;
@@ -54,6 +61,7 @@ class Experiment {
   std::vector<RunHistory> histories_;
   Scores training_figures_;  ///< Of the run in hand.
   std::vector<MetapathShare> first_shares_;
+  ReportPage page_;
 };
 
 DenseMatrix download_embeddings(Backend& backend, Model& model, int32_t type);

@@ -10,25 +10,27 @@
 namespace metafuse {
 namespace {
 
-void print_protocol(const Graph& graph, const Relation& relation, const LinkSplit& split,
-                    const Settings& settings) {
+void state_protocol(Experiment& experiment, const Graph& graph, const Relation& relation,
+                    const LinkSplit& split) {
+  const Settings& settings = experiment.settings();
   const std::string& from = graph.node_types[relation.from].name;
   const std::string& to = graph.node_types[relation.to].name;
-  fmt::print("data: {}; {} from {} to {}; {} links to train on, {} to validate on and {} to test on\n",
-             graph.name, relation.name, from, to, split.training.positives.size(),
-             split.validation.positives.size(), split.test.positives.size());
-  fmt::print("split: {}\n", split.description);
+  experiment.state(
+      fmt::format("data: {}; {} from {} to {}; {} links to train on, {} to validate on and {} to test on",
+                  graph.name, relation.name, from, to, split.training.positives.size(),
+                  split.validation.positives.size(), split.test.positives.size()));
+  experiment.state(fmt::format("split: {}", split.description));
   if (split.test.positives.size() > 0) {
-    fmt::print("auc, ap: the test links against {} negative pairs, pooled\n", split.test.negatives.size());
+    experiment.state(fmt::format("auc, ap: the test links against {} negative pairs, pooled",
+                                 split.test.negatives.size()));
     if (settings.top_k > 0) {
-      fmt::print(
+      experiment.state(fmt::format(
           "recall_{0}, ndcg_{0}: each {1} with a test link ranks every {2} but its training and validation "
-          "links\n",
-          settings.top_k, from, to);
+          "links",
+          settings.top_k, from, to));
     }
-    fmt::print("popularity_*: the same scores for a baseline that knows only training degrees\n");
+    experiment.state("popularity_*: the same scores for a baseline that knows only training degrees");
   }
-  std::fflush(stdout);
 }
 
 /// A pair's score is the dot product of its two rows.
@@ -93,7 +95,7 @@ void predict_links(const Settings& settings) {
   experiment.repeat([&](uint64_t seed) {
     wanted.seed = seed;
     const LinkSplit split = split_links(graph, wanted);
-    if (seed == settings.seed) print_protocol(graph, relation, split, settings);
+    if (seed == settings.seed) state_protocol(experiment, graph, relation, split);
     for (const std::string& note : split.notes) experiment.progress().warn(note);
     LinkVectors vectors = is_relational(settings) ? train_on_triples(experiment, split, wanted.relation, seed)
                                                   : train_on_pairs(experiment, split, relation, seed);
@@ -101,6 +103,10 @@ void predict_links(const Settings& settings) {
     if (RunFolder* folder = experiment.folder_for_outputs())
       write_link_predictions(*folder, relation, split, scorer);
     if (split.test.positives.size() == 0) return Scores();
+    if (ReportPage* page = experiment.page()) {
+      page->positive_scores = scorer(split.test.positives);
+      page->negative_scores = scorer(split.test.negatives);
+    }
     Scores scores = link_scores(backend, split, within_type, scorer, settings.top_k);
     for (auto& score : vectors.scores) scores.push_back(std::move(score));
     for (auto& score : popularity_scores(split, within_type, settings.top_k))

@@ -15,30 +15,32 @@ std::unique_ptr<Model> make_herec(const ModelRequest& request);
 
 namespace {
 
-struct ModelEntry {
-  const char* name;
-  std::unique_ptr<Model> (*make)(const ModelRequest&);
-};
-
 constexpr std::array kModels{
     ModelEntry{"hmsg", make_hmsg},         ModelEntry{"rgcn", make_rgcn},
     ModelEntry{"deepwalk", make_deepwalk}, ModelEntry{"metapath2vec", make_metapath2vec},
     ModelEntry{"herec", make_herec},
 };
 
+std::vector<ModelEntry> all_models(const Settings& settings) {
+  std::vector<ModelEntry> models(kModels.begin(), kModels.end());
+  models.insert(models.end(), settings.own_models.begin(), settings.own_models.end());
+  return models;
+}
+
 }  // namespace
 
-std::vector<std::string> model_names() {
-  std::vector<std::string> names(kModels.size());
-  std::ranges::transform(kModels, names.begin(), &ModelEntry::name);
+std::vector<std::string> model_names(const Settings& settings) {
+  std::vector<std::string> names;
+  for (const ModelEntry& model : all_models(settings)) names.emplace_back(model.name);
   return names;
 }
 
 std::unique_ptr<Model> make_model(const ModelRequest& request) {
-  for (const ModelEntry& model : kModels) {
+  for (const ModelEntry& model : all_models(request.settings)) {
     if (model.name == request.settings.model) return model.make(request);
   }
-  throw InputError("--model {} is not one of {}", request.settings.model, fmt::join(model_names(), ", "));
+  throw InputError("--model {} is not one of {}", request.settings.model,
+                   fmt::join(model_names(request.settings), ", "));
 }
 
 }  // namespace metafuse

@@ -50,7 +50,8 @@ struct ModelRequest {
   NodeSplit labelled;    ///< In a task on nodes, those of types[0] that training and validation look at.
 };
 
-std::vector<std::string> model_names();
+/// The built-in models, and then the program's own.
+std::vector<std::string> model_names(const Settings& settings);
 
 /// Builds settings.model, and declares its parameters.
 std::unique_ptr<Model> make_model(const ModelRequest& request);

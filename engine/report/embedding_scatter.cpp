@@ -67,7 +67,7 @@ EmbeddingScatter scatter_of(std::string name, const DenseMatrix& embeddings,
   std::vector<Coordinates> points;
   Coordinates sum(embeddings.columns);
   for (const std::int32_t row : rows_to_plot(embeddings.rows, seed)) {
-    const auto values = std::span(embeddings.values).subspan(row * sum.size(), sum.size());
+    const auto values = embeddings.row(row);
     if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) continue;
     add_multiple(sum, 1, points.emplace_back(values.begin(), values.end()));
     if (!classes.empty()) scatter.classes.push_back(classes[row]);

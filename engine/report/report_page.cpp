@@ -6,6 +6,7 @@
 #include <cmath>
 #include <ostream>
 
+#include "engine/eval/label_scores.h"
 #include "engine/report/class_tables.h"
 #include "engine/report/html.h"
 #include "engine/report/report_figures.h"
@@ -66,7 +67,32 @@ std::string settings_markup(const ReportPage& page) {
   return fmt::format("<div class='settings'>{}</div>\n", capped_table({}, rows));
 }
 
+void append_row(DenseMatrix& matrix, std::span<const float> row) {
+  matrix.values.insert(matrix.values.end(), row.begin(), row.end());
+  matrix.columns = static_cast<std::int32_t>(row.size());
+  ++matrix.rows;
+}
+
 }  // namespace
+
+void add_tested(ReportPage& page, const Labels& labels, const DenseMatrix& predicted,
+                std::span<const std::int32_t> items) {
+  page.class_names = labels.class_names;
+  for (const std::int32_t item : items) {
+    if (labels.kind == LabelKind::one_class) {
+      page.true_classes.push_back(labels.classes[item]);
+      page.predicted_classes.push_back(likeliest_class(predicted.row(item)));
+    } else if (labels.kind == LabelKind::numbers) {
+      append_row(page.true_numbers, labels.values.row(item));
+      append_row(page.predicted_numbers, predicted.row(item));
+    } else {
+      append_row(page.true_labels, labels.values.row(item));
+      append_row(page.predicted_labels, predicted.row(item));
+      for (float& cell : page.predicted_labels.row(page.predicted_labels.rows - 1))
+        cell = is_predicted(cell) ? 1 : 0;
+    }
+  }
+}
 
 std::string page_html(const ReportPage& page) {
   std::string body;
@@ -74,19 +100,16 @@ std::string page_html(const ReportPage& page) {
     body += html::remark(html::escaped(page.protocol[line], kMostLineBytes));
   body += html::section("Scores", scores_markup(page));
   body += html::section("Training", loss_figures(page));
-  const auto detail = [&](std::string_view heading, const std::string& content) {
-    body += html::section(page.details_of.empty()
-                              ? heading
-                              : fmt::format("{} <span class='remark'>{}</span>", heading, page.details_of),
-                          content);
+  const auto detail = [&](const char* heading, const std::string& source, const std::string& content) {
+    body += html::section(fmt::format("{} <span class='remark'>{}</span>", heading, source), content);
   };
-  detail("Metapath weights", weights_markup(page));
-  detail("Confusion matrix", confusion_table(page));
-  detail("Precision and recall", precision_table(page));
-  detail("Predicted against true", regression_figures(page));
-  detail("ROC curve", roc_figure(page));
-  detail("Hits@k", hits_figure(page));
-  detail("Embeddings", embedding_figures(page));
+  detail("Metapath weights", page.model_of, weights_markup(page));
+  detail("Confusion matrix", page.tests_of, confusion_table(page));
+  detail("Precision and recall", page.tests_of, precision_table(page));
+  detail("Predicted against true", page.tests_of, regression_figures(page));
+  detail("ROC curve", page.tests_of, roc_figure(page));
+  detail("Hits@k", page.tests_of, hits_figure(page));
+  detail("Embeddings", page.model_of, embedding_figures(page));
   body += html::section("Settings", settings_markup(page));
   return html::document(page.title, body);
 }

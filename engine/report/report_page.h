@@ -22,8 +22,8 @@ struct ReportPage {
   std::vector<Scores> runs;
   std::vector<RunHistory> histories;  ///< A validation loss is NaN in an epoch that had no validation.
 
-  /// Where the members below come from, such as "the first run".
-  std::string details_of;
+  /// Where the weights and embeddings come from, such as "first fold", and where the test results do.
+  std::string model_of, tests_of;
   std::vector<std::pair<std::string, double>> metapath_weights;
   std::vector<EmbeddingScatter> embeddings;
 
@@ -40,6 +40,10 @@ struct ReportPage {
   /// The rank of each test query's answer, from 1: Hits@k against k.
   std::vector<double> ranks;
 };
+
+/// Adds the test `items` of any kind of label. `predicted` has a row for every item, tested or not.
+void add_tested(ReportPage& page, const Labels& labels, const DenseMatrix& predicted,
+                std::span<const std::int32_t> items);
 
 std::string page_html(const ReportPage& page);
 

@@ -44,9 +44,10 @@ class ProgramCase(unittest.TestCase):
             return list(csv.DictReader(file))
 
     def results_in(self, out):
-        """Every file that must repeat exactly; metrics.json holds timings."""
+        """Every file that must repeat exactly; metrics.json and report.html hold timings."""
         root = self.folder / out
-        files = [path for path in root.rglob("*") if path.is_file() and path.name != "metrics.json"]
+        timed = ("metrics.json", "report.html")
+        files = [path for path in root.rglob("*") if path.is_file() and path.name not in timed]
         return {str(path.relative_to(root)): path.read_bytes() for path in files}
 
     def model_in(self, out):

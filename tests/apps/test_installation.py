@@ -1,5 +1,6 @@
 """The archive and the installed tree, far from the checkout and with no GPU."""
 
+import json
 import os
 import re
 import shutil
@@ -66,3 +67,17 @@ class Installation(unittest.TestCase):
         self.assert_self_contained(tree, "kernel_tests")
         self.assert_self_contained(tree, "kernel_benchmarks")
         self.assertIn("--bin", output_of(tree / "bench/gpu_check", "--help"))
+
+    def test_the_example_builds_and_its_model_learns(self):
+        example = shutil.copytree(self.tree / "share/doc/metafuse/docs/example", self.folder / "example")
+        output_of(CMAKE, "-S", example, "-B", example / "build", f"-DCMAKE_PREFIX_PATH={self.tree}",
+                  "-DCMAKE_BUILD_TYPE=None")  # fmt: skip
+        output_of(CMAKE, "--build", example / "build")
+        program = example / "build/bin/train_mean"
+        self.assertRegex(self.bare(program, "--help"), "--model .*hmsg.*mean")
+        self.bare(program, "--data demo --model mean --dim 16 --epochs 100 --out mean")
+        metrics = json.loads((self.folder / "mean/metrics.json").read_text())
+        self.assertEqual(metrics["config"]["model"], "mean")
+        self.assertGreater(metrics["mean"]["accuracy"], 0.6)
+        module = "lib/libmetafuse_cuda.so"
+        self.assertEqual((example / "build" / module).exists(), (BUILD / module).exists())

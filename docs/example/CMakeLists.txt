@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(metafuse_example LANGUAGES CXX)
+
+find_package(metafuse 0.1 REQUIRED)
+metafuse_add_program(train_mean train_mean.cpp)

@@ -48,7 +48,7 @@ class CrossValidation {
       batches.emplace_back(request, *encoder, set_, std::move(graphs), Mode::training);
     if (!split.validation.empty())
       batches.emplace_back(request, *encoder, set_, split.validation, Mode::evaluation);
-    const LabelHead head(trainer.context(), batches.front().embeddings(0).value.columns, labels_, split);
+    const LabelHead head(trainer.context(), batches.front(), 0, labels_, split);
     std::deque<LabelTask> tasks;
     Schedule schedule;
     for (GraphBatch& batch : batches)

@@ -73,13 +73,14 @@ void classify_nodes(const Settings& settings) {
     Trainer trainer(backend, settings, seed);
     ModelRequest request = experiment.request(trainer, device_graph, {target.index});
     request.labelled = {split.train, split.validation};
+    request.outputs = static_cast<int32_t>(target.labels.class_names.size());
     const std::unique_ptr<Model> model = make_model(request);
     const Activation embeddings = model->embeddings(target.index);
-    const LabelHead head(trainer.context(), embeddings.value.columns, target.labels, split);
+    const LabelHead head(trainer.context(), *model, target.index, target.labels, split);
     LabelTask task(head, embeddings, model->embedded_nodes(target.index));
     experiment.train(trainer, {*model, task});
 
-    const DenseMatrix predicted = head.predict(model->all_embeddings(target.index));
+    const DenseMatrix predicted = head.predict(model->all_task_inputs(target.index));
     if (RunFolder* folder = experiment.folder_for_outputs()) {
       experiment.save(*folder, request, *model,
                       label_metadata("node_classification", nodes.name, target.labels, head));

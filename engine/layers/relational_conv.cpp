@@ -6,20 +6,22 @@
 
 namespace metafuse {
 
-ConvWeights::ConvWeights(const ConvContext& context, const std::string& name) {
-  const auto [width, bases, blocks] = context.shape;
+ConvWeights::ConvWeights(const ConvContext& context, const std::string& name, int32_t outputs)
+    : shape_{outputs, context.shape.bases, context.shape.blocks} {
+  const auto [inputs, bases, blocks] = context.shape;
   Parameters& parameters = context.run.parameters;
-  own_ = parameters.declare(name + ".own", width, width, Initial::glorot(width, width));
-  const int64_t depth = width / blocks;
-  shared_ = bases > 0
-                ? parameters.declare(name + ".bases", width, bases * width, Initial::glorot(width, width))
-                : parameters.declare(name + ".relations", context.graph.relations() * depth, width,
-                                     Initial::glorot(depth, depth));
+  own_ = parameters.declare(name + ".own", inputs, outputs, Initial::glorot(inputs, outputs));
+  const int64_t depth = inputs / blocks;
+  shared_ = bases > 0 ? parameters.declare(name + ".bases", inputs, bases * outputs,
+                                           Initial::glorot(inputs, outputs))
+                      : parameters.declare(name + ".relations", context.graph.relations() * depth, outputs,
+                                           Initial::glorot(depth, outputs / blocks));
   declare_coefficients(context, name);
 }
 
-ConvWeights::ConvWeights(const ConvContext& context, const std::string& name, const MessageBlock& trained) {
-  const auto [width, bases, blocks] = context.shape;
+ConvWeights::ConvWeights(const ConvContext& context, const std::string& name, const MessageBlock& trained)
+    : shape_(context.shape) {
+  const auto [width, bases, blocks] = shape_;
   const Graph& host = context.features.host();
   own_of_features_.emplace(context.run, host, name + ".own",
                            rows_of_nodes(host, context.graph, trained.targets), width, width);
@@ -36,7 +38,7 @@ ConvWeights::ConvWeights(const ConvContext& context, const std::string& name, co
 }
 
 void ConvWeights::declare_coefficients(const ConvContext& context, const std::string& name) {
-  const auto [width, bases, blocks] = context.shape;
+  const auto [width, bases, blocks] = shape_;
   if (bases == 0) return;
   Backend& backend = context.run.backend;
   const int64_t relations = context.graph.relations();
@@ -49,7 +51,7 @@ void ConvWeights::declare_coefficients(const ConvContext& context, const std::st
 
 RelationalConv::RelationalConv(const ConvContext& context, const ConvWeights& weights,
                                std::shared_ptr<const MessageBlock> block, Mode mode)
-    : backend_(&context.run.backend), shape_(context.shape), weights_(&weights), block_(std::move(block)) {
+    : backend_(&context.run.backend), shape_(weights.shape_), weights_(&weights), block_(std::move(block)) {
   const Graph& host = context.features.host();
   int64_t rows_by_bases = block_->source_rows;
   if (weights.own_of_features_ && weights.shared_of_features_) {
@@ -66,27 +68,24 @@ RelationalConv::RelationalConv(const ConvContext& context, const ConvWeights& we
         add(rows_of_pairs(*backend_, host, context.graph, plan, block_->sources));
     }
   }
+  if (!reads_features()) own_rows_ = {*backend_, block_->own_rows.size(), context.shape.width};
   by_bases_ = {*backend_, rows_by_bases, shape_.bases * shape_.width};
   if (mode == Mode::training) d_by_bases_ = {*backend_, rows_by_bases, shape_.bases * shape_.width};
 }
 
 int64_t RelationalConv::room_rows() const {
-  int64_t rows = block_->own_rows.size();
+  int64_t rows = 0;
   for (const MessagePlan& plan : block_->plans) rows = std::max(rows, plan.most_pairs());
   return rows;
 }
 
-Matrix<const float> RelationalConv::own_rows(Matrix<const float> x, Matrix<float> room) const {
-  if (block_->source_rows == block_->target_rows) return x;
-  const Matrix<float> rows = room.slice(0, block_->target_rows);
-  backend_->run(GatherRows{x, block_->own_rows, rows});
-  return rows;
-}
-
-void RelationalConv::write_own_term(Matrix<const float> x, Matrix<float> out, Matrix<float> room) const {
+void RelationalConv::write_own_term(Matrix<const float> x, Matrix<float> out) const {
   if (!own_product_) {
-    backend_->run(MatMul{
-        .a = own_rows(x, room), .b = weights_->own_.value(), .out = out, .live_rows = block_->live_rows});
+    if (block_->source_rows > block_->target_rows) {
+      backend_->run(GatherRows{x, block_->own_rows, own_rows_});
+      x = own_rows_;
+    }
+    backend_->run(MatMul{.a = x, .b = weights_->own_.value(), .out = out, .live_rows = block_->live_rows});
   } else if (const Matrix<const float> term = own_product_->forward(out); term.data != out.data) {
     backend_->copy(out.data, term.data, out.flat().size * sizeof(float));
   }
@@ -103,7 +102,7 @@ Matrix<const float> RelationalConv::times_bases(Matrix<const float> x) const {
 
 void RelationalConv::forward(Matrix<const float> x, Matrix<float> out, Matrix<float> room) const {
   const Stage stage(*backend_, "relational convolution");
-  write_own_term(x, out, room);
+  write_own_term(x, out);
   TypedMatMul product{{}, x, weights_->shared_.value(), shape_.blocks};
   if (shape_.bases > 0) product = {{}, times_bases(x), weights_->spread_.view().value, shape_.width};
   int64_t first_target = 0;
@@ -126,8 +125,7 @@ void RelationalConv::forward(Matrix<const float> x, Matrix<float> out, Matrix<fl
   }
 }
 
-void RelationalConv::own_term_backward(Matrix<const float> x, Matrix<float> d_x, Matrix<float> d_out,
-                                       Matrix<float> room) const {
+void RelationalConv::own_term_backward(Matrix<const float> x, Matrix<float> d_x, Matrix<float> d_out) const {
   if (own_product_) {
     if (const Matrix<float> place = own_product_->gradient_in(d_out); place.data != d_out.data)
       backend_->copy(place.data, d_out.data, d_out.flat().size * sizeof(float));
@@ -135,13 +133,14 @@ void RelationalConv::own_term_backward(Matrix<const float> x, Matrix<float> d_x,
     return;
   }
   const Parameter& own = weights_->own_;
-  backend_->run(MatMul{.a = own_rows(x, room),
+  const bool same_rows = block_->source_rows == block_->target_rows;
+  backend_->run(MatMul{.a = same_rows ? x : own_rows_,
                        .b = d_out,
                        .transposed = Transposed::a,
                        .out = own.gradient(),
                        .live_rows = block_->live_rows});
-  const bool same_rows = block_->source_rows == block_->target_rows;
-  const Matrix<float> d_own = same_rows ? d_x : room.slice(0, block_->target_rows);
+
+  const Matrix<float> d_own = same_rows ? d_x : own_rows_;
   backend_->run(MatMul{.a = d_out,
                        .b = own.value(),
                        .transposed = Transposed::b,
@@ -188,7 +187,7 @@ void RelationalConv::bases_backward(Matrix<const float> x, Matrix<float> d_x,
 void RelationalConv::backward(Matrix<const float> x, Matrix<float> d_x, Matrix<float> d_out,
                               Matrix<float> room) const {
   const Stage stage(*backend_, "relational convolution backward");
-  own_term_backward(x, d_x, d_out, room);
+  own_term_backward(x, d_x, d_out);
   const MessagePlan& plan = block_->plans[0];
   const bool messages_of_features = reads_features() && shape_.bases == 0;
   const Matrix<float> d_messages =

@@ -26,16 +26,19 @@ struct ConvContext {
 /// One layer's weights, which all the passes over different nodes share.
 class ConvWeights {
  public:
-  /// For a layer that reads another's output.
-  ConvWeights(const ConvContext& context, const std::string& name);
+  /// For a layer that reads another's output. Its own may have another width, unless it has blocks.
+  ConvWeights(const ConvContext& context, const std::string& name, int32_t outputs);
   /// For one that reads the features, and is trained on that block.
   ConvWeights(const ConvContext& context, const std::string& name, const MessageBlock& trained);
+
+  int32_t outputs() const { return shape_.width; }
 
  private:
   friend class RelationalConv;
 
   void declare_coefficients(const ConvContext& context, const std::string& name);
 
+  ConvShape shape_;  ///< With the width of the output.
   /// The second of each is every relation's weight, or the bases side by side.
   Parameter own_, shared_;
   std::optional<FeatureWeights> own_of_features_, shared_of_features_;
@@ -50,7 +53,7 @@ class RelationalConv {
   RelationalConv(const ConvContext& context, const ConvWeights& weights,
                  std::shared_ptr<const MessageBlock> block, Mode mode);
 
-  /// The rows of the room for messages, which holds nothing between calls.
+  /// The rows of the room for messages, which is as wide as the output and holds nothing between calls.
   int64_t room_rows() const;
 
   /// x has the block's sources, and is not read by a layer that reads the features.
@@ -60,11 +63,10 @@ class RelationalConv {
 
  private:
   bool reads_features() const { return own_product_.has_value(); }
-  void write_own_term(Matrix<const float> x, Matrix<float> out, Matrix<float> room) const;
+  void write_own_term(Matrix<const float> x, Matrix<float> out) const;
   Matrix<const float> times_bases(Matrix<const float> x) const;
-  Matrix<const float> own_rows(Matrix<const float> x, Matrix<float> room) const;
-  void own_term_backward(Matrix<const float> x, Matrix<float> d_x, Matrix<float> d_out,
-                         Matrix<float> room) const;
+
+  void own_term_backward(Matrix<const float> x, Matrix<float> d_x, Matrix<float> d_out) const;
   void bases_backward(Matrix<const float> x, Matrix<float> d_x, Matrix<const float> d_messages) const;
 
   Backend* backend_;
@@ -74,6 +76,7 @@ class RelationalConv {
   std::optional<FeatureProduct> own_product_;
   std::vector<FeatureProduct> shared_products_;  ///< One for each plan, or one for the bases.
   MatrixBuffer<float> by_bases_, d_by_bases_;
+  MatrixBuffer<float> own_rows_;  ///< The targets' rows of x and then their gradient, if x has others.
 };
 
 }  // namespace metafuse

@@ -32,6 +32,12 @@ class Model {
   virtual std::vector<int32_t> embedded_nodes(int32_t /*type*/) const { return {}; }
   /// A row for every node, once training is over and an evaluation has run. It lasts until the next call.
   virtual Matrix<const float> all_embeddings(int32_t type) { return embeddings(type).value; }
+  /// Whether `embeddings` holds the task's own outputs, such as class scores, so that no linear layer
+  /// follows.
+  virtual bool gives_outputs() const { return false; }
+  /// What `embeddings` holds, for every node, on the terms of all_embeddings.
+  virtual Matrix<const float> all_task_inputs(int32_t type) { return all_embeddings(type); }
+
   /// The metapaths in use, with their weights in the last forward pass.
   virtual std::vector<MetapathShare> metapath_shares() const { return {}; }
 };
@@ -48,6 +54,7 @@ struct ModelRequest {
   std::function<void()> check_memory = [] {};
   Notify warn = notify;  ///< For what even --quiet must show.
   NodeSplit labelled;    ///< In a task on nodes, those of types[0] that training and validation look at.
+  int32_t outputs = 0;   ///< And its number of classes, or of numbers to predict.
 };
 
 /// The built-in models, and then the program's own.

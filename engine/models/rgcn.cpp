@@ -4,15 +4,23 @@
 namespace metafuse {
 namespace {
 
+/// The last layer gives the task's outputs, as in the paper, unless blocks need it square or it is also the
+/// only layer that could give embeddings.
+int32_t outputs_of_last_layer(const ModelRequest& request) {
+  return request.settings.blocks > 1 || request.settings.layers == 1 ? 0 : request.outputs;
+}
+
 class NodeRgcn final : public Model {
  public:
   NodeRgcn(const ModelRequest& request, const NodeSplit& split)
       : backend_(request.run.backend),
         type_(request.types.front()),
-        encoder_(request, {}),
+        dim_(request.settings.dim),
+        outputs_(outputs_of_last_layer(request)),
+        encoder_(request, {.outputs = outputs_}),
         rows_(split.train) {
     rows_.insert(rows_.end(), split.validation.begin(), split.validation.end());
-    output_ = {backend_, std::ssize(rows_), request.settings.dim};
+    output_ = {backend_, std::ssize(rows_), outputs_ > 0 ? outputs_ : dim_};
     const std::vector<int32_t> trained = encoder_.graph().nodes_of(type_, split.train);
     const MessageBlocks blocks = encoder_.blocks_into(trained, Mode::training);
     encoder_.declare(blocks, trained);
@@ -36,24 +44,32 @@ class NodeRgcn final : public Model {
   Activation embeddings(int32_t /*type*/) const override { return output_.view(); }
   std::vector<int32_t> embedded_nodes(int32_t /*type*/) const override { return rows_; }
 
+  bool gives_outputs() const override { return outputs_ > 0; }
+  Matrix<const float> all_task_inputs(int32_t /*type*/) override { return for_all_nodes(0); }
   Matrix<const float> all_embeddings(int32_t /*type*/) override {
-    if (all_.view().empty()) {
-      const std::vector<int32_t> nodes = encoder_.graph().nodes_of(type_);
-      all_ = {backend_, std::ssize(nodes), output_.view().value.columns};
-      RgcnPass(encoder_, encoder_.blocks_into(nodes, Mode::evaluation), nodes, {all_}, Mode::evaluation)
-          .forward();
-    }
-    return all_;
+    return for_all_nodes(outputs_ > 0 ? 1 : 0);
   }
 
  private:
+  Matrix<const float> for_all_nodes(int32_t layers_left_out) {
+    MatrixBuffer<float>& all = all_[layers_left_out];
+    if (all.view().empty()) {
+      const std::vector<int32_t> nodes = encoder_.graph().nodes_of(type_);
+      all = {backend_, std::ssize(nodes), layers_left_out > 0 ? dim_ : output_.view().value.columns};
+      RgcnPass(encoder_, encoder_.blocks_into(nodes, Mode::evaluation, layers_left_out), nodes, {all},
+               Mode::evaluation)
+          .forward();
+    }
+    return all;
+  }
+
   Backend& backend_;
-  int32_t type_;
+  int32_t type_, dim_, outputs_;
   RgcnEncoder encoder_;
   std::vector<int32_t> rows_;
   ActivationBuffer output_;
   std::optional<RgcnPass> training_, validation_;
-  MatrixBuffer<float> all_;
+  std::array<MatrixBuffer<float>, 2> all_;
 };
 
 }  // namespace

@@ -37,11 +37,12 @@ RgcnEncoder::RgcnEncoder(const ModelRequest& request, const Options& options)
   options_.projected = options.projected || context_.shape.blocks > 1 || settings_.layers == 0;
 }
 
-MessageBlocks RgcnEncoder::blocks_into(const std::vector<int32_t>& targets, Mode mode) {
+MessageBlocks RgcnEncoder::blocks_into(const std::vector<int32_t>& targets, Mode mode,
+                                       int32_t layers_left_out) {
   // With no gradient to keep, messages pass through a bounded room.
   constexpr int64_t kRoomFloats = 1 << 22;
   return fields_.into(
-      targets, settings_.layers,
+      targets, settings_.layers - layers_left_out,
       mode == Mode::training ? std::nullopt : std::optional(kRoomFloats / padded(settings_.dim)));
 }
 
@@ -57,7 +58,9 @@ void RgcnEncoder::declare(const MessageBlocks& trained, const std::vector<int32_
     if (layer == 0 && !options_.projected) {
       layers_.emplace_back(context_, name, *trained[0]);
     } else {
-      layers_.emplace_back(context_, name);
+      layers_.emplace_back(
+          context_, name,
+          layer + 1 == settings_.layers && options_.outputs > 0 ? options_.outputs : settings_.dim);
     }
   }
 }
@@ -88,26 +91,37 @@ RgcnLayers::RgcnLayers(const RgcnEncoder& encoder, const MessageBlocks& blocks, 
     return training ? encoder.context_.run.new_dropout(static_cast<float>(encoder.settings_.dropout))
                     : DropoutSource();
   };
-  int64_t room_rows = 0;
+  const auto new_matrix = [&](int64_t rows, int32_t columns) {
+    return buffers_.emplace_back(backend_, rows, columns).view();
+  };
+  std::map<int32_t, int64_t> room_rows;  // Layers of one width share a room.
   for (size_t index = 0; index < blocks.size(); ++index) {
-    const bool is_last = index + 1 == blocks.size();
-    const auto new_matrix = [&](bool wanted) {
-      return hidden_.emplace_back(backend_, wanted ? blocks[index]->target_rows : 0, width).view();
-    };
     RelationalConv conv(encoder.context_, encoder.layers_[index], blocks[index], mode);
-    room_rows = std::max(room_rows, conv.room_rows());
-    layers_.push_back({std::move(conv), is_last ? out : Activation{new_matrix(true), new_matrix(training)},
-                       dropout(), !is_last || encoder.options_.rectified});
+    int64_t& most_rows = room_rows[encoder.layers_[index].outputs()];
+    most_rows = std::max(most_rows, conv.room_rows());
+    const int64_t rows = blocks[index]->target_rows;
+    const bool is_hidden = index + 1 < encoder.layers_.size();
+    layers_.push_back({std::move(conv),
+                       index + 1 == blocks.size()
+                           ? out
+                           : Activation{new_matrix(rows, width), new_matrix(training ? rows : 0, width)},
+                       is_hidden || encoder.options_.outputs == 0 ? dropout() : DropoutSource(),
+                       is_hidden || encoder.options_.rectified});
+  }
+  for (const auto& [columns, rows] : room_rows) {
+    const Matrix<float> room = new_matrix(rows, columns);
+    for (Layer& layer : layers_) {
+      if (layer.out.value.columns == columns) layer.room = room;
+    }
   }
   if (blocks.empty()) layers_.push_back({std::nullopt, out, dropout(), encoder.options_.rectified});
-  room_ = {backend_, room_rows, width};
 }
 
 void RgcnLayers::forward(Matrix<const float> input) const {
   for (const Layer& layer : layers_) {
     const Matrix<float> out = layer.out.value;
     if (layer.conv) {
-      layer.conv->forward(input, out, room_);
+      layer.conv->forward(input, out, layer.room);
       input = out;
     }
     if (layer.rectified || layer.dropout.rate > 0 || !layer.conv)
@@ -126,9 +140,9 @@ void RgcnLayers::backward(Matrix<const float> input, Matrix<float> d_input) cons
                            layer.rectified ? out : Matrix<float>()});
     if (!layer.conv) continue;
     if (index == 0) {
-      layer.conv->backward(input, d_input, d_out, room_);
+      layer.conv->backward(input, d_input, d_out, layer.room);
     } else {
-      layer.conv->backward(layers_[index - 1].out.value, layers_[index - 1].out.gradient, d_out, room_);
+      layer.conv->backward(layers_[index - 1].out.value, layers_[index - 1].out.gradient, d_out, layer.room);
     }
   }
 }

@@ -20,6 +20,7 @@ class RgcnEncoder {
     bool projected = false;
     bool rectified = false;  ///< Whether the last layer has a ReLU too.
     bool with_inverses = true;
+    int32_t outputs = 0;  ///< The last layer's width, if it is not --dim.
   };
 
   RgcnEncoder(const ModelRequest& request, const Options& options);
@@ -28,7 +29,7 @@ class RgcnEncoder {
 
   const RelationalGraph& graph() const { return graph_; }
   /// The blocks of a pass into some nodes, which ascend.
-  MessageBlocks blocks_into(const std::vector<int32_t>& targets, Mode mode);
+  MessageBlocks blocks_into(const std::vector<int32_t>& targets, Mode mode, int32_t layers_left_out = 0);
 
   /// Declares the weights, once, with table rows for what these blocks into these targets read.
   void declare(const MessageBlocks& trained, const std::vector<int32_t>& targets);
@@ -62,7 +63,8 @@ class RgcnInput {
   MatrixBuffer<float> value_, gradient_;
 };
 
-/// The layers over given blocks, each followed by a ReLU, but for the last, and by dropout in training.
+/// The first layers, over given blocks. Each is followed by a ReLU, but for the encoder's last, and by
+/// dropout in training.
 class RgcnLayers {
  public:
   /// `out` has the last block's targets, and outlives this.
@@ -78,12 +80,12 @@ class RgcnLayers {
     Activation out;
     DropoutSource dropout;
     bool rectified = false;
+    Matrix<float> room;
   };
 
   Backend& backend_;
   std::vector<Layer> layers_;
-  std::vector<MatrixBuffer<float>> hidden_;
-  MatrixBuffer<float> room_;
+  std::vector<MatrixBuffer<float>> buffers_;
 };
 
 /// The encoder's output for fixed nodes, which ascend.

@@ -31,22 +31,27 @@ void apply_softmax(std::span<float> logits) {
 
 }  // namespace
 
-LabelHead::LabelHead(RunContext& run, int32_t inputs, const Labels& labels, const NodeSplit& split)
-    : backend_(run.backend),
-      labels_(labels),
-      parts_(labels.classes.size(), Part::none),
-      weights_(run.parameters, "classifier", inputs, static_cast<int32_t>(labels.class_names.size())) {
+LabelHead::LabelHead(RunContext& run, const Model& model, int32_t type, const Labels& labels,
+                     const NodeSplit& split)
+    : backend_(run.backend), labels_(labels), parts_(labels.classes.size(), Part::none) {
+  if (!model.gives_outputs()) {
+    weights_.emplace(run.parameters, "classifier", model.embeddings(type).value.columns,
+                     static_cast<int32_t>(labels.class_names.size()));
+  }
   for (const int32_t item : split.train) parts_[item] = Part::train;
   for (const int32_t item : split.validation) parts_[item] = Part::validation;
   if (labels.kind == LabelKind::numbers) scaling = scaling_of(labels.values, split.train);
 }
 
 DenseMatrix LabelHead::predict(Matrix<const float> embeddings) const {
-  const MatrixBuffer<float> outputs(backend_, embeddings.rows, weights_.outputs);
-  backend_.run(
-      MatMul{.a = embeddings, .b = weights_.weight.value(), .bias = weights_.bias.value(), .out = outputs});
-  DenseMatrix predicted{static_cast<int32_t>(embeddings.rows), weights_.outputs,
-                        download(backend_, outputs.view())};
+  MatrixBuffer<float> product;
+  if (weights_) {
+    product = {backend_, embeddings.rows, weights_->outputs};
+    backend_.run(MatMul{
+        .a = embeddings, .b = weights_->weight.value(), .bias = weights_->bias.value(), .out = product});
+  }
+  const Matrix<const float> outputs = weights_ ? product : embeddings;
+  DenseMatrix predicted{static_cast<int32_t>(outputs.rows), outputs.columns, download(backend_, outputs)};
   for (int32_t item = 0; item < predicted.rows; ++item) {
     const std::span<float> row = predicted.row(item);
     if (labels_.kind == LabelKind::one_class) {
@@ -88,13 +93,15 @@ LabelTask::LabelledPart::LabelledPart(const LabelHead& head, const std::vector<i
 LabelTask::LabelTask(const LabelHead& head, Activation embeddings, const std::vector<int32_t>& items)
     : backend_(head.backend_),
       kind_(head.labels_.kind),
-      outputs_(backend_, head.weights_, embeddings),
+      outputs_(embeddings),
       training_(head, items, Part::train),
-      validation_(head, items, Part::validation) {}
+      validation_(head, items, Part::validation) {
+  if (head.weights_) outputs_ = linear_.emplace(backend_, *head.weights_, embeddings).output();
+}
 
 void LabelTask::score(const LabelledPart& part, float* loss, Matrix<float> d_outputs) {
-  outputs_.forward();
-  LabelLoss op{outputs_.output().value, part.labels, 1 / static_cast<float>(part.count), loss, d_outputs};
+  if (linear_) linear_->forward();
+  LabelLoss op{outputs_.value, part.labels, 1 / static_cast<float>(part.count), loss, d_outputs};
   if (kind_ != LabelKind::one_class) {
     op.kind = kind_ == LabelKind::numbers ? LabelLoss::Kind::squared : LabelLoss::Kind::logistic;
     op.targets = part.targets;
@@ -105,8 +112,8 @@ void LabelTask::score(const LabelledPart& part, float* loss, Matrix<float> d_out
 
 void LabelTask::training_loss(float* loss) {
   const Stage stage(backend_, "training loss");
-  score(training_, loss, outputs_.output().gradient);
-  outputs_.backward();
+  score(training_, loss, outputs_.gradient);
+  if (linear_) linear_->backward();
 }
 
 void LabelTask::validation_loss(float* loss) {

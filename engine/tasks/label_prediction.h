@@ -3,6 +3,7 @@
 
 #include "engine/graph/node_split.h"
 #include "engine/layers/linear.h"
+#include "engine/models/model.h"
 #include "engine/tasks/task.h"
 
 namespace metafuse {
@@ -12,13 +13,14 @@ struct TargetScaling {
   std::vector<double> means, deviations;
 };
 
-/// The weights, which the tasks on all batches share.
+/// The weights, which the tasks on all batches share. There are none if the model gives the outputs itself.
 class LabelHead {
  public:
   /// Numbers are scaled by the training items' statistics. The labels outlive the head.
-  LabelHead(RunContext& run, int32_t inputs, const Labels& labels, const NodeSplit& split);
+  LabelHead(RunContext& run, const Model& model, int32_t type, const Labels& labels, const NodeSplit& split);
 
-  /// For each row, every class's probability, or the numbers in the user's units.
+  /// For each row of the model's all_task_inputs, every class's probability, or the numbers in the user's
+  /// units.
   DenseMatrix predict(Matrix<const float> embeddings) const;
 
   TargetScaling scaling;
@@ -29,7 +31,7 @@ class LabelHead {
   Backend& backend_;
   const Labels& labels_;
   std::vector<Part> parts_;
-  LinearWeights weights_;
+  std::optional<LinearWeights> weights_;
 };
 
 /// The mean cross-entropy, or squared error, of some items. The labels of test items never reach the device.
@@ -55,7 +57,8 @@ class LabelTask final : public Task {
 
   Backend& backend_;
   LabelKind kind_;
-  Linear outputs_;
+  std::optional<Linear> linear_;
+  Activation outputs_;
   LabelledPart training_, validation_;
 };
 

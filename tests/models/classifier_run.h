@@ -1,6 +1,7 @@
 // A model and a node classifier on one back end, put together as train_nodeclf does.
 #pragma once
 
+#include "engine/eval/label_scores.h"
 #include "engine/tasks/label_prediction.h"
 #include "engine/train/trainer.h"
 
@@ -20,8 +21,9 @@ struct ClassifierRun {
                           .settings = settings,
                           .types = {0},
                           .notify = notify,
-                          .labelled = split})),
-        head(trainer.context(), model->embeddings(0).value.columns, labels, split),
+                          .labelled = split,
+                          .outputs = static_cast<int32_t>(labels.class_names.size())})),
+        head(trainer.context(), *model, 0, labels, split),
         task(head, model->embeddings(0), model->embedded_nodes(0)) {
     trainer.allocate();
   }
@@ -30,6 +32,15 @@ struct ClassifierRun {
   std::vector<float> weights() { return download(backend, parameters().values()); }
   TrainingHistory train() {
     return trainer.train({*model, task}, [](const TrainingHistory& /*so_far*/) {});
+  }
+
+  DenseMatrix predict() { return head.predict(model->all_task_inputs(0)); }
+  std::vector<int32_t> classes() {
+    const DenseMatrix predicted = predict();
+    std::vector<int32_t> likeliest(predicted.rows);
+    for (int32_t node = 0; node < predicted.rows; ++node)
+      likeliest[node] = likeliest_class(predicted.row(node));
+    return likeliest;
   }
 
   /// The training loss at the present weights and step, with its gradients left in parameters().

@@ -50,12 +50,13 @@ class PlainRgcn {
     }
   }
 
-  std::vector<Row> embeddings() const {
+  std::vector<Row> after(int32_t layers) {
     const Settings& settings = run_.settings;
     std::vector<Row> x;
     for (int32_t node = 0; settings.blocks > 1 && node < numbering_.nodes(); ++node)
       x.push_back(of_features("input", node, 0, width_));
-    for (int32_t layer = 1; layer <= settings.layers; ++layer) {
+    for (int32_t layer = 1; layer <= layers; ++layer) {
+      if (layer == settings.layers) width_ = run_.model->embeddings(0).value.columns;
       const std::string name = "layer" + std::to_string(layer);
       std::vector<Row> out(numbering_.nodes());
       for (int32_t node = 0; node < numbering_.nodes(); ++node)
@@ -119,10 +120,11 @@ class PlainRgcn {
       return of_features(name + ".relations", source, relation - numbering_.first_relation(type_of(source)),
                          width_);
     const int32_t blocks = std::max(run_.settings.blocks, 1);
-    for (int32_t from = 0; from < width_; ++from) {
+    const int32_t inputs = run_.settings.dim;
+    for (int32_t from = 0; from < inputs; ++from) {
       for (int32_t to = from % blocks; to < width_; to += blocks)
         sent[to] += x[source][from] *
-                    weights_.at(name + ".relations")[((relation * width_ + from) / blocks) * width_ + to];
+                    weights_.at(name + ".relations")[(relation * inputs + from) / blocks * width_ + to];
     }
     return sent;
   }
@@ -166,7 +168,7 @@ TEST_P(Rgcn, EveryPassFollowsTheEquation) {
     settings.dropout = 0;
     ClassifierRun run(backend(), graph, settings, {{1, 4}, {3}});
     set_to_waves(backend(), run.parameters());
-    const std::vector<PlainRgcn::Row> wanted = PlainRgcn(run, graph).embeddings();
+    std::vector<PlainRgcn::Row> wanted = PlainRgcn(run, graph).after(settings.layers);
     const auto rows = [&](const std::vector<int32_t>& nodes) {
       std::vector<float> values;
       for (const int32_t node : nodes) values.insert(values.end(), wanted[node].begin(), wanted[node].end());
@@ -175,6 +177,8 @@ TEST_P(Rgcn, EveryPassFollowsTheEquation) {
     run.model->forward(Mode::training);
     run.model->forward(Mode::evaluation);
     expect_rows_near(download(backend(), run.model->embeddings(0).value), rows({1, 4, 3}));
+    expect_rows_near(download(backend(), run.model->all_task_inputs(0)), rows({0, 1, 2, 3, 4, 5}));
+    if (run.model->gives_outputs()) wanted = PlainRgcn(run, graph).after(settings.layers - 1);
     expect_rows_near(download(backend(), run.model->all_embeddings(0)), rows({0, 1, 2, 3, 4, 5}));
   }
 }
@@ -195,7 +199,7 @@ TEST_P(Rgcn, SeveralLabelsAndNumbersHaveTheRightGradients) {
   for (const LabelKind kind : {LabelKind::several_classes, LabelKind::numbers}) {
     graph.node_types[0].labels =
         Labels{{"a", "b"}, {0, 0, 0, kNoLabel, 0, 0}, {}, kind, {6, 2, {1, 0, 1, 1, 0, 0, 0, 0, 0, 1, 1, 0}}};
-    ClassifierRun run(backend(), graph, rgcn_variants()[0], {{1, 2, 5}});
+    ClassifierRun run(backend(), graph, rgcn_variants()[2], {{1, 2, 5}});
     set_to_waves(backend(), run.parameters());
     expect_slopes_match(backend(), run.parameters(), [&] { return run.loss_and_gradients(); });
   }
@@ -240,7 +244,7 @@ std::vector<float> convolved(Backend& backend, ConvShape shape,
   DeviceGraph device_graph(backend, graph, {INT64_MAX}, [](const std::string&) {});
   RunContext run(backend, 0, nullptr);
   const ConvContext context{run, device_graph, numbering, shape};
-  const ConvWeights weights(context, "layer");
+  const ConvWeights weights(context, "layer", shape.width);
   run.parameters.allocate();
   const int32_t width = shape.width;
   const int32_t relations = numbering.relations();
@@ -352,8 +356,8 @@ TEST_P(Rgcn, FilteredRanksLeaveOutTheValidationTriplesToo) {
     return task.rank_test();
   };
   const TripleRanks ranks = ranks_with({1, 4, 3, 2, 0.5});
-  EXPECT_EQ(ranks.raw, (std::vector{3, 4, 3.5, 3.5}));
-  EXPECT_EQ(ranks.filtered, (std::vector{1, 4, 3.5, 3.5}));
+  EXPECT_EQ(ranks.raw, (std::vector<double>{3, 4, 3.5, 3.5}));
+  EXPECT_EQ(ranks.filtered, (std::vector<double>{1, 4, 3.5, 3.5}));
   EXPECT_EQ(task.unseen_in_test(), 1);
   EXPECT_EQ(ranks_with({0, 0, 0, 0, 0}).raw[0], 3);
   EXPECT_THROW(ranks_with({1, 4, NAN, 2, 0.5}), std::runtime_error);
@@ -376,7 +380,7 @@ TEST_P(Rgcn, AGraphEmbedsTheSameInAnyBatchAndHasTheRightGradients) {
     const std::unique_ptr<RgcnEncoder> encoder = make_graph_encoder(request, set);
     GraphBatch all(request, *encoder, set, {0, 1, 2}, Mode::training);
     GraphBatch alone(request, *encoder, set, {1}, Mode::evaluation);
-    const LabelHead head(trainer.context(), all.embeddings(0).value.columns, labels, {{0, 1, 2}});
+    const LabelHead head(trainer.context(), all, 0, labels, {{0, 1, 2}});
     LabelTask task(head, all.embeddings(0), all.embedded_nodes(0));
     trainer.allocate();
     set_to_waves(backend(), trainer.context().parameters);

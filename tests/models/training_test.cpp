@@ -42,7 +42,7 @@ TEST_P(Training, LearnsPlantedClassesWithEveryAggregator) {
     const TrainingHistory history = run.train();
     ASSERT_EQ(history.losses.size(), 12);
     EXPECT_LT(history.losses.back().validation, 0.8 * history.losses.front().validation) << aggregator;
-    EXPECT_GT(accuracy(classes_of(graph), run.task.predict().classes), 0.65) << aggregator;
+    EXPECT_GT(accuracy(classes_of(graph), run.classes()), 0.65) << aggregator;
   }
 }
 
@@ -68,7 +68,7 @@ TEST_P(Training, KeepsTheBestEpochWhicheverWayItStops) {
     ClassifierRun by_limit(backend(), graph, settings, split);
     EXPECT_EQ(by_limit.train().best_epoch, history.best_epoch);
     EXPECT_EQ(by_limit.weights(), by_patience.weights());
-    EXPECT_EQ(by_limit.task.predict().probabilities, by_patience.task.predict().probabilities);
+    EXPECT_EQ(by_limit.predict().values, by_patience.predict().values);
   }
 }
 
@@ -99,7 +99,7 @@ TEST_P(Training, NodesAndRelationsWithoutEdgesStayFinite) {
     const std::vector<float> embeddings = download(backend(), run.model->embeddings(0).value);
     EXPECT_TRUE(all_finite(embeddings));
     EXPECT_EQ(std::count(embeddings.end() - 64, embeddings.end(), 0.0F), 64);
-    const DenseMatrix predicted = run.head.predict(run.model->all_embeddings(0));
+    const DenseMatrix predicted = run.predict();
     EXPECT_EQ(predicted.rows, 3);
     EXPECT_TRUE(all_finite(predicted.values));
     EXPECT_NE(run.notes.find("1 of 3 movie nodes have no neighbour"), std::string::npos) << run.notes;
@@ -115,7 +115,7 @@ TEST_P(Training, MetapathWeightsAndPredictionsIgnoreWhichNodesAreAskedAbout) {
   ClassifierRun four(backend(), graph, settings, {{0, 1, 2, 3}, {4, 5, 6, 7}});
   one.train();
   four.train();
-  EXPECT_EQ(one.task.predict().probabilities, four.task.predict().probabilities);
+  EXPECT_EQ(one.predict().values, four.predict().values);
   const std::vector<MetapathShare> shares = one.model->metapath_shares();
   float total = 0;
   for (size_t i = 0; i < shares.size(); ++i) {

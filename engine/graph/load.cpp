@@ -12,6 +12,7 @@
 #include "engine/io/edge_table.h"
 #include "engine/io/feature_file.h"
 #include "engine/io/messages.h"
+#include "engine/io/spelling.h"
 
 namespace metafuse {
 namespace {
@@ -159,6 +160,7 @@ class GraphLoader {
       if (relation.from == index) renumber(relation.from_nodes);
       if (relation.to == index) renumber(relation.to_nodes);
     }
+    note_near_twins(ids, manifest_.origin, "ids of " + type.name);
     type.count = ids.size();
     bool row_numbers = !type.text_ids;
     for (std::int32_t node = 0; node < type.count && row_numbers; ++node)

@@ -9,6 +9,7 @@
 #include "engine/io/cell_values.h"
 #include "engine/io/messages.h"
 #include "engine/io/numbers.h"
+#include "engine/io/spelling.h"
 
 namespace metafuse {
 namespace {
@@ -175,12 +176,7 @@ void note_doubtful_classes(const std::string& path, const Labels& labels) {
     note(fmt::format("{}: {} class(es) have only one node, such as {}", path, std::ranges::count(sizes, 1),
                      shown(labels.class_names[single - sizes.begin()])));
   }
-  std::map<std::string, std::string_view> spellings;
-  for (const std::string& name : labels.class_names) {
-    const auto [other, is_new] = spellings.try_emplace(lower_case(name), name);
-    if (!is_new)
-      note(fmt::format("{}: {} and {} are read as two classes", path, shown(other->second), shown(name)));
-  }
+  note_near_twins(IdTable(labels.class_names), path, "classes");
 }
 
 /// Only the user knows whether -100, PyTorch's ignore_index, or NA among words is a class.

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <locale>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
@@ -13,6 +12,7 @@
 #include "engine/io/cell_values.h"
 #include "engine/io/messages.h"
 #include "engine/io/numbers.h"
+#include "engine/io/spelling.h"
 
 namespace metafuse {
 namespace {
@@ -109,32 +109,6 @@ SparseMatrix numeric_block(const Column& column, bool fit, nlohmann::json& encod
   return block;
 }
 
-/// Makes letters lower case, in any script, and all else but digits spaces.
-void keep_only_words(std::vector<std::string>& cells) {
-  const std::locale unicode("C.UTF-8");
-  const auto& utf8 = std::use_facet<std::codecvt<wchar_t, char, std::mbstate_t>>(unicode);
-  const auto& letters = std::use_facet<std::ctype<wchar_t>>(unicode);
-  std::wstring wide;
-  for (std::string& cell : cells) {
-    std::mbstate_t state{};
-    wide.resize(cell.size());
-    const char* read = nullptr;
-    wchar_t* wide_end = nullptr;
-    utf8.in(state, cell.data(), cell.data() + cell.size(), read, wide.data(), wide.data() + wide.size(),
-            wide_end);
-    wide.resize(wide_end - wide.data());
-    for (wchar_t& letter : wide)
-      letter = letters.is(std::ctype_base::alnum, letter) ? letters.tolower(letter) : L' ';
-    cell.resize(4 * wide.size());
-    const wchar_t* wide_read = nullptr;
-    char* end = nullptr;
-    utf8.out(state, wide.data(), wide.data() + wide.size(), wide_read, cell.data(), cell.data() + cell.size(),
-             end);
-    cell.resize(end - cell.data());
-    cell.shrink_to_fit();
-  }
-}
-
 /// The `most` values that most nodes have, in natural order, which also breaks ties.
 std::vector<std::string> commonest_values(const SparseMatrix& pattern, const IdTable& values,
                                           std::int32_t most) {
@@ -142,7 +116,7 @@ std::vector<std::string> commonest_values(const SparseMatrix& pattern, const IdT
   for (const std::int32_t value : pattern.indices) ++nodes[value];
   std::vector<std::int32_t> order(values.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater{}, [&](std::int32_t value) { return nodes[value]; });
+  std::ranges::sort(order, {}, [&](std::int32_t value) { return std::pair(-nodes[value], value); });
   order.resize(std::min(values.size(), most));
   std::ranges::sort(order);
   std::vector<std::string> kept;
@@ -154,7 +128,7 @@ std::vector<std::string> commonest_values(const SparseMatrix& pattern, const IdT
 /// A 1 for each category or word that a node has.
 SparseMatrix vocabulary_block(Column column, bool text, std::int32_t max_words, bool fit,
                               nlohmann::json& encoding) {
-  if (text) keep_only_words(column.values);
+  if (text) std::ranges::transform(column.values, column.values.begin(), plain_words);
   IdTable values;
   const SparseMatrix pattern =
       listed_values(column, text ? " " : column.list_separator.value_or("|"), values);
@@ -162,6 +136,7 @@ SparseMatrix vocabulary_block(Column column, bool text, std::int32_t max_words, 
     throw InputError("{}: the column {} is empty; take it out of `{}`", column.path, shown(column.name),
                      text ? "text" : "categorical");
   }
+  if (!text) note_near_twins(values, column.path, "values of " + column.name);
   if (fit) encoding["values"] = commonest_values(pattern, values, text ? max_words : INT32_MAX);
   const IdTable vocabulary(encoding.at("values").get<std::vector<std::string>>());
 

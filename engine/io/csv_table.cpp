@@ -1,6 +1,7 @@
 #include "engine/io/csv_table.h"
 
 #include <algorithm>
+#include <array>
 
 #include "engine/error.h"
 #include "engine/io/file.h"
@@ -19,6 +20,11 @@ std::string loose_column_name(std::string_view name) {
     if (!gap || !loose.ends_with(' ')) loose += gap ? ' ' : letter;
   }
   return loose;
+}
+
+bool is_totals_heading(std::string_view cell) {
+  constexpr std::array kHeadings{"total", "total:", "totals", "grand total"};
+  return std::ranges::count(kHeadings, lower_case(cell)) > 0;
 }
 
 }  // namespace
@@ -116,6 +122,11 @@ bool CsvTable::next_row() {
   if (header_.size() > 1 && std::equal(header_.begin() + 1, header_.end(), cells.begin() + 1) &&
       cells[0].ends_with(header_[0])) {  // A second file may bring its byte-order mark.
     throw InputError("{}: the header comes again, as if two files were joined; delete this line", place());
+  }
+  if (text_.find_first_not_of(" ,;|\t\r\n", position_) == std::string::npos && is_totals_heading(cells[0])) {
+    throw InputError(
+        "{}: this last row looks like a spreadsheet's totals; delete it or, if {} is a name, move the row up",
+        place(), shown(cells[0]));
   }
   return true;
 }

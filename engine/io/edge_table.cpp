@@ -1,10 +1,14 @@
 #include "engine/io/edge_table.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "engine/error.h"
 #include "engine/io/array_file.h"
 #include "engine/io/cell_values.h"
 #include "engine/io/messages.h"
 #include "engine/io/numbers.h"
+#include "engine/io/spelling.h"
 
 namespace metafuse {
 namespace {
@@ -23,11 +27,10 @@ std::vector<std::string> named_columns(const EdgeColumns& columns) {
 
 /// One rating has one name, whichever program saved it: 5.0 is 5, and 4,50 is 4.5.
 std::string edge_type_name(std::string_view cell) {
-  const std::size_t mark = cell.find_first_not_of("-0123456789");
-  if (mark == std::string_view::npos || (cell[mark] != '.' && cell[mark] != ',') ||
-      cell.find_first_not_of("0123456789", mark + 1) != std::string_view::npos)
+  if (cell.find_first_of(".,") == std::string_view::npos && cell.find("E+") == std::string_view::npos)
     return std::string(cell);
-  const std::optional<double> number = parse_written_number(cell, cell[mark]);
+  const std::optional<double> number =
+      parse_written_number(cell, cell.find('.') == std::string_view::npos ? ',' : '.');
   return number ? fmt::format("{}", *number) : std::string(cell);
 }
 
@@ -133,6 +136,14 @@ class EdgeTableReader {
     const std::vector<std::int32_t> rank = names.sort();
     for (std::int32_t& type : edges_.types) type = rank[name_of_cell[type]];
     edges_.type_names = names.strings();
+    note_near_twins(names, table_.path(), "types of edge");
+    const auto is_number = [](const std::string& name) {
+      return fits_float(parse_number(name).value_or(NAN));
+    };
+    const auto word = std::ranges::find_if_not(edges_.type_names, is_number);
+    if (word != edges_.type_names.end() && std::ranges::any_of(edges_.type_names, is_number))
+      note(fmt::format("{}: {} is a type of edge of its own, among others that are numbers", table_.path(),
+                       shown(*word)));
   }
 
   CsvTable table_;

@@ -16,8 +16,7 @@ namespace {
 
 /// Returns the unpacked size. Appends to `out` only what fits its capacity.
 std::size_t inflate_members(std::string_view packed, const std::string& path, std::string& out) {
-  // A column of equal values packs a thousandfold, so small files get a flat allowance.
-  const std::size_t limit = (std::size_t{256} << 20U) + 100 * packed.size();
+  const std::size_t limit = most_unpacked_bytes(packed.size());
   z_stream stream{};
   if (inflateInit2(&stream, 16 + MAX_WBITS) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, int (*)(z_stream*)> closer(&stream, inflateEnd);

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
+#include "engine/byte_size.h"
 #include "engine/error.h"
 #include "engine/io/file.h"
+#include "engine/io/gzip.h"
 #include "engine/io/messages.h"
 
 namespace metafuse {
@@ -38,6 +41,17 @@ NpyArray NpzFile::array(const std::string& name) {
     throw InputError("{}: there is no array {}; {}", path_, shown(name), suggestion(name, names_));
   std::string place = fmt::format("{}[{}]", path_, name);
   int status = unzLocateFile(zip_.get(), (name + ".npy").c_str(), /*iCaseSensitivity=*/1);
+  unz_file_info64 claimed{};
+  if (status == UNZ_OK)
+    status = unzGetCurrentFileInfo64(zip_.get(), &claimed, nullptr, 0, nullptr, 0, nullptr, 0);
+  // minizip reads no more than is claimed.
+  if (claimed.uncompressed_size > most_unpacked_bytes(std::filesystem::file_size(path_))) {
+    throw InputError(
+        "{}: this claims to unpack to {}, which is past the limit for a file of its size; if it is right, "
+        "save it without compression",
+        place, byte_size(static_cast<double>(claimed.uncompressed_size)));
+  }
+  check_fits_memory(static_cast<double>(claimed.uncompressed_size), place);
   if (status == UNZ_OK) status = unzOpenCurrentFile(zip_.get());
 
   // Memory grows with the bytes that arrive, never with the size that the zip claims.

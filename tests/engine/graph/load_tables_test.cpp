@@ -73,9 +73,16 @@ TEST_F(LoadTables, IdsStayAsTheyAreWrittenAndComeInNaturalOrder) {
   EXPECT_TRUE(refuses([&] { edges("p,a\n1,9.78014E+12\n", "columns: [p, a]"); }, {"e.csv:2", "lost"}));
 }
 
+TEST_F(LoadTables, IdsThatLookAlikeStayApartWithANote) {
+  testing::internal::CaptureStderr();
+  const Graph graph = edges("p,a\nAnn,Zo\u00EB\nANN,Zoe\u0308\n", "columns: [p, a]");
+  EXPECT_TRUE(mentions(testing::internal::GetCapturedStderr(), {"'ANN' and 'Ann'", "two ids of author"}));
+  EXPECT_EQ(graph.node_types[1].count, 2);
+}
+
 TEST_F(LoadTables, ColumnsBecomeFeatures) {
   const NodeType type =
-      papers("id,year,language,title\nb,2004,en|fr,\"Élan, élan!\"\na,2000,en,An ÉLAN\nc,,,\n",
+      papers("id,year,language,title\nb,2004,en|fr,\"Élan, élan!\"\na,2000,en,An E\u0301LAN\nc,,,\n",
              "numeric: year, categorical: [language], text: [title]");
   // The year, whether it is missing, en, fr, an, élan.
   EXPECT_EQ(feature_values(type), (Numbers{-1, 0, 1, 0, 1, 1, /**/ 1, 0, 1, 1, 0, 1, /**/ 0, 1, 0, 0, 0, 0}));

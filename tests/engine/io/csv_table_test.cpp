@@ -59,6 +59,7 @@ TEST(CsvTable, FaultsNameTheLineAndTheCause) {
            {"user_id,item\na,\"b\nc,d\n", {"t.csv:2", "not closed"}},
            {"user_id,item\na,\"b\nc,\"d\"\n", {"t.csv:2", "line 3", "closing quote"}},
            {"user_id,item\na,b\nuser_id,item\n", {"t.csv:3", "joined"}},
+           {"user_id,item\na,1\nTotal,1\n,\n", {"t.csv:3", "totals"}},
            {"user_id,item\na,caf\xE9\n", {"t.csv:2", "UTF-8"}},
            {packed.substr(0, packed.size() - 1), {"t.csv", "truncated"}},
            {packed + "more", {"t.csv", "damaged"}},

@@ -151,6 +151,14 @@ TEST(Npz, BundlesGiveArraysByName) {
   EXPECT_TRUE(refuses([&] { file.array("trian"); }, {"did you mean 'train'"}));
 }
 
+TEST(Npz, AnAbsurdSizeIsRefusedBeforeUnpacking) {
+  const Scratch scratch;
+  std::string zip = read_bytes(write_npz(scratch.path("x.npz"), {{"x", npy_integers({1})}}));
+  constexpr std::size_t kUnpackedSizeAt = 24;  // In the central directory's entry.
+  zip.replace(zip.find("PK\1\2") + kUnpackedSizeAt, 4, bytes_of<std::uint32_t>({3U << 30U}));
+  EXPECT_TRUE(refuses([&] { read_features(scratch.write("x.npz", zip)); }, {"x.npz[x]", "3.0 GiB", "limit"}));
+}
+
 TEST(Npz, DamageNeverChangesValuesInSilence) {
   Scratch scratch;
   const std::vector<float> expected =

@@ -1,0 +1,19 @@
+// Text that people would call the same, though its bytes differ.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "engine/io/id_table.h"
+
+namespace metafuse {
+
+/// The runs of letters and digits, of any script, in Unicode's case-folded NFKC form, with spaces between
+/// them.
+std::string plain_words(std::string_view text);
+
+/// Notes two names that differ only in letter case, Unicode form or a last full stop. `what` is such as
+/// "classes".
+void note_near_twins(const IdTable& names, const std::string& place, std::string_view what);
+
+}  // namespace metafuse

@@ -92,7 +92,7 @@ class Triples(ProgramCase):
         self.assertGreater(run["mean_rank"], 1000)
 
     def test_one_relation_of_a_typed_graph_gets_both_kinds_of_score(self):
-        run = self.train("--data demo --model rgcn --dim 16 --blocks 4 --epochs 100 --sample 3000")["mean"]
+        run = self.train("--data demo --model rgcn --dim 16 --blocks 4 --epochs 400 --sample 3000")["mean"]
         self.assertGreater(run["auc"], 0.6)
         self.assertGreater(run["mrr"], 0)
 
@@ -179,7 +179,7 @@ class Graphs(ProgramCase):
     def test_a_sum_learns_to_count(self):
         self.write_chains("graph_attributes", lambda _, size: 10.5 * size)
         # Predicting the mean gives 18.
-        self.assertLess(self.train("--data chains --epochs 60 --folds 3")["mean"]["rmse"], 6)
+        self.assertLess(self.train("--data chains --patience 0 --folds 3")["mean"]["rmse"], 6)
 
 
 if __name__ == "__main__":

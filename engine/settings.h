@@ -59,6 +59,8 @@ struct Settings {
   std::int32_t threads = 0;        ///< Zero takes every core.
   std::uint64_t memory_limit = 0;  ///< In bytes; zero takes what the device has free.
   std::string out;
+  double checkpoint_seconds = 30;
+  bool resumes = false;  ///< Whether `out` holds this job's checkpoint.
   bool force = false, quiet = false;
 };
 

@@ -4,6 +4,8 @@
 #include <yaml-cpp/yaml.h>
 
 #include <CLI/CLI.hpp>
+#include <csignal>
+#include <sstream>
 
 #include "engine/error.h"
 #include "engine/io/messages.h"
@@ -134,12 +136,19 @@ void Flags::reapply() {
   }
 }
 
+void Flags::fill_from(const std::string& config) {
+  std::istringstream text(config);
+  app_.parse_from_stream(text);
+}
+
 int run_program(const char* name, const char* description, int argc, char** argv,
                 const std::function<void(Flags&)>& add_flags, const std::function<void(Flags&)>& run) {
   const auto fail = [&](int status, const std::string& message) {
     fmt::print(stderr, "{}: {}\n", name, message);
     return status;
   };
+  // A write past a limit on file sizes then fails with a message, as on a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
   CLI::App app(description, name);
   app.option_defaults()->always_capture_default();
   try {

@@ -44,6 +44,8 @@ class Flags {
   bool given(const char* flag) const;
   /// and their values again, over any defaults that have been changed since.
   void reapply();
+  /// Takes the flags that the user has not given from text that --config could hold.
+  void fill_from(const std::string& config);
 
  private:
   CLI::App& app_;

@@ -5,6 +5,7 @@
 #include "apps/command_line/program.h"
 #include "engine/error.h"
 #include "engine/models/model.h"
+#include "engine/train/checkpoint.h"
 
 namespace metafuse {
 namespace {
@@ -42,7 +43,7 @@ void add_data_flags(Flags& flags, Settings& settings) {
              settings.predicts == Predicts::graphs
                  ? "A public set's name, or a TU folder"
                  : "demo, a public set's name, a manifest, or a folder in a known format");
-  flags.require("--data");
+
   if (settings.predicts == Predicts::nodes) {
     flags.text("--target", settings.target, "The node type to predict the labels of, if several have labels");
   } else if (settings.predicts == Predicts::links) {
@@ -118,7 +119,7 @@ std::vector<std::string> models_for(const Settings& settings) {
   return names;
 }
 
-void add_flags(Flags& flags, Settings& settings) {
+void add_flags(Flags& flags, Settings& settings, std::string& resumed) {
   add_data_flags(flags, settings);
   flags.group("Model");
   flags.choice("--model", settings.model, models_for(settings), "");
@@ -132,9 +133,31 @@ void add_flags(Flags& flags, Settings& settings) {
   flags.number("--threads", settings.threads, 0, 1024, "CPU threads; 0 takes every core");
   flags.size("--memory-limit", settings.memory_limit, "Such as 2G; the default is what the device has free");
   flags.text("--out", settings.out, "The folder for the results");
-  flags.toggle("--force", settings.force, "Replaces a finished run in --out");
+  flags.toggle("--force", settings.force, "Replaces an earlier run in --out");
+  flags.text("--resume", resumed, "Goes on with the unfinished run in this folder, under its own settings");
+  flags.number("--checkpoint-every", settings.checkpoint_seconds, 0, 1e9,
+               "Seconds between checkpoints in --out");
   flags.toggle("--quiet", settings.quiet, "Shows no progress");
   flags.config_file();
+}
+
+/// Takes the run's settings, and the working directory that its --data was relative to.
+void take_up(const std::string& folder, Flags& flags, Settings& settings) {
+  const StartedJob job = job_in(folder);
+  if (job.predicts != settings.predicts)
+    throw InputError("--resume: the run in {} is one of {}; resume it with that program", folder,
+                     trainer_name(job.predicts));
+  if (std::error_code missing;
+      flags.given("--out") && !std::filesystem::equivalent(settings.out, folder, missing))
+    throw InputError("--resume finishes a run in its own folder; drop --out");
+  const bool names_data = flags.given("--data");
+  flags.fill_from(job.config);
+  apply_recipe(settings);
+  flags.reapply();
+  settings.resumes = true;
+  settings.out = std::filesystem::absolute(folder);
+  // If the directory has gone, the data may still be found from here, or be reported as missing.
+  if (std::error_code gone; !names_data) std::filesystem::current_path(job.directory, gone);
 }
 
 /// A flag that did nothing would let a user believe in a comparison that was never made.
@@ -163,11 +186,15 @@ int run_trainer(const TrainerProgram& program, int argc, char** argv) {
     settings.model = "rgcn";
     apply_recipe(settings);
   }
+  std::string resumed;
   return run_program(
-      program.name, program.description, argc, argv, [&](Flags& flags) { add_flags(flags, settings); },
+      program.name, program.description, argc, argv,
+      [&](Flags& flags) { add_flags(flags, settings, resumed); },
       [&](Flags& flags) {
         apply_recipe(settings);
         flags.reapply();
+        if (flags.given("--resume")) take_up(resumed, flags, settings);
+        if (!flags.given("--data")) throw InputError("--data is required; see --help");
         refuse_idle_flags(flags, settings);
 
         program.run(settings);

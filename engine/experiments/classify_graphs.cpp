@@ -121,6 +121,8 @@ void classify_graphs(const Settings& settings) {
   experiment.state(
       fmt::format("split: {}-fold cross-validation; each run validates on a tenth of its training graphs",
                   settings.folds));
+  experiment.depend_on(labels);
+  experiment.depend_on(set.first_nodes);
   CrossValidation folds(experiment, set, labels);
   experiment.repeat([&](uint64_t seed) { return folds.run_fold(seed, experiment.fold()); });
 }

@@ -30,6 +30,8 @@ TripleRun::TripleRun(Experiment& experiment, const TripleSplit& split, uint64_t 
       request_(experiment.request(trainer_, graph_, every_type(split.messages))),
       model_(request_, Mode::training),
       task_(experiment.backend(), model_, split) {
+  experiment.depend_on(split.validation);
+  experiment.depend_on(split.test);
   experiment.train(trainer_, {model_, task_});
   model_.end_training();
 }
@@ -113,7 +115,8 @@ void complete_triples(Experiment& experiment, const Graph& graph) {
       for (const Relation& relation : split.messages.relations) triples += relation.from_nodes.size();
       for (const NodeType& type : graph.node_types) entities += type.count;
       experiment.state(fmt::format(
-          "data: {}; {} entities and {} relations; {} triples to train on, {} to validate on and {} to test on",
+          "data: {}; {} entities and {} relations; {} triples to train on, {} to validate on and {} to test "
+          "on",
           graph.name, entities, graph.relations.size(), triples, split.validation.size(), split.test.size()));
       experiment.state("split: " + split.description);
     }

@@ -80,7 +80,13 @@ Experiment::Experiment(const Settings& settings)
     : settings_(settings),
       folds_(settings.predicts == Predicts::graphs ? settings.folds : 1),
       progress_(settings.quiet) {
-  if (!settings.out.empty()) folder_.emplace(settings.out, settings.force);
+  if (!settings.out.empty()) {
+    folder_.emplace(settings.out, settings.force || settings.resumes);
+    resumption_.emplace(settings,
+                        config_of(settings).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
+                        progress_);
+    folder_->deal_with_leftovers(settings.resumes);
+  }
   OpenedDevice device = open_device(settings.device, settings.threads);
   backend_ = std::move(device.backend);
   const uint64_t free_bytes = std::min<uint64_t>(backend_->free_bytes(), INT64_MAX);
@@ -101,6 +107,7 @@ Notify Experiment::notify() {
 }
 
 DeviceGraph Experiment::device_graph(const Graph& graph) {
+  if (is_first_run()) depend_on(graph);
   return {*backend_, graph, {memory_limit_, settings_.max_neighbours, {settings_.seed}}, notify()};
 }
 
@@ -111,6 +118,7 @@ ModelRequest Experiment::request(Trainer& trainer, DeviceGraph& graph, std::vect
           std::move(types),
           notify(),
           [this](double done, const char* stage) {
+            if (resumption_) resumption_->stop_if_asked();
             progress_.update(done, fmt::format("{} {} {:.0f}%", run_label(), stage, 100 * done));
           },
           [this] { check_memory(); },
@@ -136,7 +144,8 @@ void Experiment::train(Trainer& trainer, const Schedule& schedule) {
   trainer.allocate();
   check_memory();
   const std::string run = run_label();
-  const TrainingHistory history = trainer.train(schedule, [&](const TrainingHistory& so_far) {
+  const int64_t index = std::ssize(runs_);
+  const auto observe = [&](const TrainingHistory& so_far) {
     check_memory();  // The first epoch adds the scratch memory.
     const EpochLosses& losses = so_far.losses.back();
     std::string status = fmt::format("{} epoch {}/{} loss {:.4f}", run, so_far.losses.size(),
@@ -147,7 +156,13 @@ void Experiment::train(Trainer& trainer, const Schedule& schedule) {
     if (so_far.validated && latest != so_far.losses.rend())
       status += fmt::format(" validation {:.4f}", latest->validation);
     progress_.update(static_cast<double>(so_far.losses.size()) / settings_.epochs, status);
-  });
+    if (resumption_) resumption_->after_epochs(index, so_far, trainer);
+  };
+  history_ = trainer.train(schedule, observe,
+                           resumption_ ? resumption_->begin_run(index, trainer) : TrainingHistory());
+  check_memory();
+  const TrainingHistory& history = history_;
+  if (resumption_) resumption_->after_training(index, history, trainer);
   const uint64_t seed = trainer.context().seed;
   if (history.validated) {
     progress_.note(fmt::format("{} (seed {}): {} epochs; the best is {}, with validation loss {:.4f}", run,
@@ -167,23 +182,36 @@ void Experiment::train(Trainer& trainer, const Schedule& schedule) {
                     seed, history.best_epoch));
   }
   if (runs_.empty()) first_shares_ = schedule.validation.model->metapath_shares();
-  histories_.push_back(history_of(seed, history));
-  training_figures_ = {{"epochs", history.losses.size()},
-                       {"best_epoch", history.best_epoch},
-                       {"epoch_ms", history.median_epoch_ms}};
-  if (history.validated) {
-    training_figures_.emplace_back("validation_loss", history.losses[history.best_epoch - 1].validation);
+}
+
+void Experiment::take_run(int64_t index, const std::function<Scores(uint64_t seed)>& run) {
+  const uint64_t seed = settings_.seed + index / folds_;
+  // The first seed's runs write more than scores, so a resumed job goes through them again, with their
+  // weights.
+  const bool is_only_scored = resumption_ && index >= folds_;
+  if (const Checkpoint::Run* done = is_only_scored ? resumption_->tested(index) : nullptr;
+      done != nullptr && done->scores) {
+    histories_.push_back(history_of(seed, done->history));
+    runs_.push_back(*done->scores);
+    return;
   }
+  if (resumption_) resumption_->stop_if_asked();
+  Scores scores = run(seed);
+  scores.insert(scores.end(), {{"epochs", history_.losses.size()},
+                               {"best_epoch", history_.best_epoch},
+                               {"epoch_ms", history_.median_epoch_ms}});
+  if (history_.validated)
+    scores.emplace_back("validation_loss", history_.losses[history_.best_epoch - 1].validation);
+  scores.emplace_back("peak_host_mb", peak_host_mb());
+  scores.emplace_back("peak_device_mb", static_cast<double>(backend_->peak_bytes()) / kMebibyte);
+  if (is_only_scored) resumption_->after_testing(index, history_, scores);
+  histories_.push_back(history_of(seed, history_));
+  runs_.push_back(std::move(scores));
 }
 
 void Experiment::repeat(const std::function<Scores(uint64_t seed)>& run) {
-  for (int64_t index = 0; index < settings_.repeats * folds_; ++index) {
-    Scores scores = run(settings_.seed + index / folds_);
-    scores.insert(scores.end(), training_figures_.begin(), training_figures_.end());
-    scores.emplace_back("peak_host_mb", peak_host_mb());
-    scores.emplace_back("peak_device_mb", static_cast<double>(backend_->peak_bytes()) / kMebibyte);
-    runs_.push_back(std::move(scores));
-  }
+  if (resumption_) resumption_->listen_for_stops();
+  for (int64_t index = 0; index < settings_.repeats * folds_; ++index) take_run(index, run);
   progress_.erase_bar();
   if (!first_shares_.empty()) {
     std::vector<std::string> shares;
@@ -203,6 +231,7 @@ void Experiment::repeat(const std::function<Scores(uint64_t seed)>& run) {
   write_report(*folder_, page_);
   write_metrics(*folder_, config_of(settings_), runs_);
   folder_->finish();
+  if (resumption_) resumption_->finish();
   progress_.note("saved in " + folder_->path().string());
 }
 

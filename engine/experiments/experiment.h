@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "engine/report/progress.h"
+#include "engine/experiments/resumption.h"
 #include "engine/report/report_page.h"
 #include "engine/train/trainer.h"
 
@@ -20,6 +20,10 @@ class Experiment {
   /// Prints a line that says what is trained or how it is scored, and keeps it for the report.
   void state(const std::string& line);
   DeviceGraph device_graph(const Graph& graph);
+  /// Names data, beside the graph, that a resumed job must find unchanged.
+  void depend_on(const auto& data) {
+    if (resumption_) resumption_->depend_on(data);
+  }
   /// What it takes to build a model that embeds `types` for a trainer.
   ModelRequest request(Trainer& trainer, DeviceGraph& graph, std::vector<int32_t> types);
 
@@ -50,6 +54,7 @@ class Experiment {
   std::string run_label() const;
   void check_memory() const;
   void complete_page();
+  void take_run(int64_t index, const std::function<Scores(uint64_t seed)>& run);
 
   const Settings& settings_;
   int64_t folds_;
@@ -57,9 +62,10 @@ class Experiment {
   std::unique_ptr<Backend> backend_;
   int64_t memory_limit_;
   Progress progress_;
+  std::optional<Resumption> resumption_;
   std::vector<Scores> runs_;
   std::vector<RunHistory> histories_;
-  Scores training_figures_;  ///< Of the run in hand.
+  TrainingHistory history_;  ///< Of the run in hand.
   std::vector<MetapathShare> first_shares_;
   ReportPage page_;
 };

@@ -96,6 +96,12 @@ void predict_links(const Settings& settings) {
     wanted.seed = seed;
     const LinkSplit split = split_links(graph, wanted);
     if (seed == settings.seed) state_protocol(experiment, graph, relation, split);
+    for (const LabelledPairs* part : {&split.training, &split.validation, &split.test}) {
+      for (const Pairs* pairs : {&part->positives, &part->negatives}) {
+        experiment.depend_on(pairs->from);
+        experiment.depend_on(pairs->to);
+      }
+    }
     for (const std::string& note : split.notes) experiment.progress().warn(note);
     LinkVectors vectors = is_relational(settings) ? train_on_triples(experiment, split, wanted.relation, seed)
                                                   : train_on_pairs(experiment, split, relation, seed);

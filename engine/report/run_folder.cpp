@@ -78,16 +78,21 @@ void RunFolder::check_usable() {
                        (path_ / file).string());
     }
   }
-  for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
-    if (entry.path().filename().string().starts_with(kUnfinishedPrefix)) {
-      note(fmt::format(
-          "{} holds part of a run that was interrupted or is still going; delete it once it is not wanted",
-          entry.path().string()));
-    }
-  }
   // Only writing shows that writing works. Nothing stays, in case training is interrupted.
   fs::remove(make_hidden_folder(path_));
   if (fs::exists(path_ / kEmbeddingsFolder)) fs::remove(make_hidden_folder(path_ / kEmbeddingsFolder));
+}
+
+void RunFolder::deal_with_leftovers(bool remove) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
+    if (!entry.path().filename().string().starts_with(kUnfinishedPrefix)) continue;
+    if (remove) {
+      fs::remove_all(entry.path());
+    } else {
+      note(fmt::format("{} holds part of an earlier run's results; delete it once it is not wanted",
+                       entry.path().string()));
+    }
+  }
 }
 
 void RunFolder::write(const fs::path& name, const std::function<void(std::ostream&)>& fill) {

@@ -26,6 +26,10 @@ class RunFolder {
   RunFolder(const RunFolder&) = delete;
   RunFolder& operator=(const RunFolder&) = delete;
 
+  /// Removes, or else points out, the files that a killed run had gathered. No other run may be using the
+  /// folder.
+  void deal_with_leftovers(bool remove);
+
   /// Makes the file `name`, relative to the folder, from what `fill` writes. Throws if that fails.
   void write(const std::filesystem::path& name, const std::function<void(std::ostream&)>& fill);
 

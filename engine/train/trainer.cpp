@@ -80,7 +80,8 @@ void Trainer::end_epoch(const Schedule& schedule, bool validates, bool is_due) {
 }
 
 TrainingHistory Trainer::train(const Schedule& schedule,
-                               const std::function<void(const TrainingHistory&)>& observe) {
+                               const std::function<void(const TrainingHistory&)>& observe,
+                               TrainingHistory history) {
   // With nothing to learn, one epoch measures the losses.
   const int32_t epochs = best_.size() > 0 ? settings_.epochs : 1;
   const int32_t interval = best_.size() > 0 ? settings_.validate_every : 1;
@@ -89,17 +90,21 @@ TrainingHistory Trainer::train(const Schedule& schedule,
   const bool ends_alike = !validates || (interval == 1 && !schedule.validation.task->validation_waits());
 
   step_losses_ = {backend_, std::ssize(schedule.steps)};
-  context_.parameters.initialise(context_.seed);
+  if (history.losses.empty()) context_.parameters.initialise(context_.seed);
+  history.validated = validates;
+  TrainingState state{static_cast<int32_t>(history.losses.size()), history.best_epoch};
+  if (validates && history.best_epoch > 0)
+    state.best_loss = history.losses[history.best_epoch - 1].validation;
+  backend_.upload(state_.data(), &state, sizeof state);
+  const bool was_finished = history.finished;
   schedule.steps.front().model->refresh();
   const std::function<void()> replay = backend_.record([&] {
     take_steps(schedule);
     if (ends_alike) end_epoch(schedule, validates, true);
   });
 
-  TrainingHistory history{.validated = validates};
-  TrainingState state;
   std::vector<double> epoch_ms;
-  for (int32_t batch = 1; state.status == TrainingStatus::running && state.epochs_done < epochs;) {
+  for (int32_t batch = 1; !history.finished;) {
     batch = std::min(batch, epochs - state.epochs_done);
     const auto start = std::chrono::steady_clock::now();
     for (int32_t queued = 1; queued <= batch; ++queued) {
@@ -117,7 +122,8 @@ TrainingHistory Trainer::train(const Schedule& schedule,
       epoch_ms.push_back(each_ms);
     }
     history.best_epoch = state.best_epoch;
-    observe(history);
+    history.finished = state.status != TrainingStatus::running || state.epochs_done >= epochs;
+    if (!history.finished) observe(history);
     batch =
         static_cast<int32_t>(std::clamp<double>(kMillisecondsPerLook / each_ms, 1, TrainingState::kHistory));
   }
@@ -127,14 +133,20 @@ TrainingHistory Trainer::train(const Schedule& schedule,
                     "large features",
                     state.epochs_done, context_.seed));
   }
-  history.median_epoch_ms = median_of(std::move(epoch_ms));
+  if (!was_finished) history.median_epoch_ms = median_of(std::move(epoch_ms));
 
-  if (validates) backend_.copy(context_.parameters.values().data, best_.data(), best_.size() * sizeof(float));
+  if (validates && !was_finished)
+    backend_.copy(context_.parameters.values().data, best_.data(), best_.size() * sizeof(float));
   schedule.validation.model->refresh();
   schedule.validation.model->forward(Mode::evaluation);
   backend_.synchronise();
   for (Buffer<float>* buffer : {&means_, &squares_, &best_}) *buffer = {};
   return history;
+}
+
+std::vector<View<float>> Trainer::state_of(const TrainingHistory& history) const {
+  if (history.finished) return {context_.parameters.values()};
+  return {context_.parameters.values(), means_, squares_, history.validated ? best_.view() : View<float>()};
 }
 
 }  // namespace metafuse

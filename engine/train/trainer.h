@@ -12,6 +12,7 @@ struct TrainingHistory {
   int32_t best_epoch = 0;           ///< Counted from 1.
   bool validated = false;
   double median_epoch_ms = 0;
+  bool finished = false;
 };
 
 /// A model, or one batch's pass through it, and a task on its embeddings.
@@ -40,8 +41,13 @@ class Trainer {
   void allocate();
 
   /// Leaves the best weights in place, with the validation model's embeddings computed from them, and frees
-  /// the optimiser's state. `observe` sees the history as it grows. Throws if a loss stops being finite.
-  TrainingHistory train(const Schedule& schedule, const std::function<void(const TrainingHistory&)>& observe);
+  /// the optimiser's state. `observe` sees the history as it grows, while there are epochs to come. Throws if
+  /// a loss stops being finite. To go on from an earlier history, first fill state_of it.
+  TrainingHistory train(const Schedule& schedule, const std::function<void(const TrainingHistory&)>& observe,
+                        TrainingHistory history = {});
+
+  /// All that a run needs, beside its history, to go on from there.
+  std::vector<View<float>> state_of(const TrainingHistory& history) const;
 
  private:
   void take_steps(const Schedule& schedule);

@@ -1,0 +1,68 @@
+// When a job saves its checkpoint, and how it stops on Ctrl-C.
+#pragma once
+
+#include <chrono>
+#include <csignal>
+
+#include "engine/report/progress.h"
+#include "engine/train/checkpoint.h"
+
+namespace metafuse {
+
+/// Makes Ctrl-C and SIGTERM a request to stop, while it lasts. A second one ends the program at once.
+class StopRequests {
+ public:
+  StopRequests();
+  StopRequests(const StopRequests&) = delete;
+  StopRequests& operator=(const StopRequests&) = delete;
+  ~StopRequests();
+
+  static bool pending();
+
+ private:
+  struct sigaction earlier_interrupt_{}, earlier_terminate_{};
+};
+
+class Resumption {
+ public:
+  Resumption(const Settings& settings, std::string config, Progress& progress);
+
+  /// What the first run's results depend on, so that a resumed job can tell whether its data has changed.
+  void depend_on(const Graph& graph);
+  void depend_on(const Labels& labels);
+  template <class Value>
+  void depend_on(const std::vector<Value>& values) {
+    if (!has_trained_) checkpoint_.depend_on(std::as_bytes(std::span(values)));
+  }
+
+  void listen_for_stops() { stops_.emplace(); }
+  /// For work with no state to save. Throws if the user has asked to stop.
+  void stop_if_asked();
+
+  /// A run that was tested before the job was stopped, or null.
+  const Checkpoint::Run* tested(int64_t run) const;
+  /// Puts the trainer where the run had come to, and returns its history, which is empty at the start.
+  TrainingHistory begin_run(int64_t run, Trainer& trainer);
+  /// Saves if it is time to, and throws after saving if the user has asked to stop.
+  void after_epochs(int64_t run, const TrainingHistory& history, Trainer& trainer);
+  void after_training(int64_t run, const TrainingHistory& history, Trainer& trainer);
+  void after_testing(int64_t run, const TrainingHistory& history, const Scores& scores);
+  void finish() { checkpoint_.remove(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  bool has_passed(double seconds) const {
+    return std::chrono::duration<double>(Clock::now() - last_save_).count() >= seconds;
+  }
+  void save_and_stop_if_asked(const std::function<void()>& save);
+
+  const Settings& settings_;
+  Progress& progress_;
+  Checkpoint checkpoint_;
+  std::optional<StopRequests> stops_;
+  Clock::time_point last_save_ = Clock::now();
+  bool has_trained_ = false;
+};
+
+}  // namespace metafuse

@@ -60,9 +60,14 @@ TripleModel::Sampler::Sampler(const ModelRequest& request, const TripleModel& mo
       MessageBlock{.source_rows = rows, .target_rows = rows, .live_rows = count.data()});
   block->plans.emplace_back(backend, MessagePlan::Shape{rows, graph.relations(), rows, edges.size()},
                             normaliser_of(settings));
-  input = {backend, rows, settings.dim};
-  output = {backend, rows, settings.dim};
-  layers = std::make_unique<RgcnLayers>(model.encoder_, MessageBlocks(settings.layers, block), output.view(),
+  // A step's output takes the place of the last evaluation's, and its gradient is spent before a second layer
+  // needs room for the input's.
+  inputs = {backend, rows, settings.dim};
+  d_outputs = {backend, rows, settings.dim};
+  if (settings.layers < 2) d_inputs = {backend, rows, settings.dim};
+  input = {inputs, settings.layers < 2 ? d_inputs : d_outputs};
+  output = {model.entities_.view().slice(0, rows), d_outputs};
+  layers = std::make_unique<RgcnLayers>(model.encoder_, MessageBlocks(settings.layers, block), output,
                                         Mode::training);
 }
 
@@ -88,26 +93,26 @@ void TripleModel::forward(Mode mode) {
                               step.numbers,
                               step.count.data()});
     if (settings_.layers > 0) step.block->plans[0].build(step.edges);
-    backend.run(GatherRows{input_->value(), step.entities, step.input.view().value});
+    backend.run(GatherRows{input_->value(), step.entities, step.input.value});
   }
-  step.layers->forward(step.input.view().value);
+  step.layers->forward(step.input.value);
 }
 
 TripleLoss TripleModel::sample_loss(float* loss) const {
   const Sampler& step = *sampler_;
   return {step.sample,
           step.corruptions,
-          step.output.view().value,
+          step.output.value,
           relations_.value(),
           step.count.data(),
           static_cast<float>(settings_.penalty),
           loss,
-          step.output.view().gradient,
+          step.output.gradient,
           relations_.gradient()};
 }
 
 void TripleModel::backward() {
-  const Activation input = sampler_->input.view();
+  const Activation input = sampler_->input;
   sampler_->layers->backward(input.value, input.gradient);
   run_.backend.run(GatherRows{input.gradient, sampler_->numbers, input_->gradient()});
   input_->backward();

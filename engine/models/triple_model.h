@@ -21,7 +21,7 @@ class TripleModel final : public Model {
   std::vector<int32_t> embedded_nodes(int32_t type) const override;
   Matrix<const float> all_embeddings(int32_t type) override;
 
-  /// The entities of all types, and a node's row among them or kNoRow.
+  /// The entities of all types, from an evaluation until the next training pass, and a node's row or kNoRow.
   Matrix<const float> entities() const { return entities_; }
   int32_t entity_row(int32_t type, int32_t node) const;
   /// Each type's first row, and then the number of entities.
@@ -47,7 +47,8 @@ class TripleModel final : public Model {
     Buffer<RelationEnds> ends;
     Buffer<int32_t> type_rows, corruptions, entities, numbers, count;
     std::shared_ptr<MessageBlock> block;
-    ActivationBuffer input, output;
+    MatrixBuffer<float> inputs, d_inputs, d_outputs;
+    Activation input, output;
     std::unique_ptr<RgcnLayers> layers;
   };
 

@@ -27,3 +27,16 @@ class PublicSets(ProgramCase):
         scores = self.train("--data amazon-video --walks 4 --epochs 40", program="train_linkpred")["mean"]
         self.assertAlmostEqual(scores["popularity_auc"], 0.714, places=3)
         self.assertGreater(scores["auc"], 0.76)
+
+    def test_aifb(self):
+        for flags in ("", "--bases 30"):
+            with self.subTest(flags):
+                scores = self.train(f"--data aifb --model rgcn --repeats 3 {flags}")["mean"]
+                self.assertGreater(scores["accuracy"], 0.87)
+
+    def test_umls(self):
+        flags = "--data umls --model rgcn --dim 100 --blocks 20 --epochs 300"
+        self.assertGreater(self.train(flags, program="train_linkpred")["mean"]["mrr"], 0.5)
+
+    def test_mutag(self):
+        self.assertGreater(self.train("--data mutag", program="train_graphclf")["mean"]["accuracy"], 0.75)

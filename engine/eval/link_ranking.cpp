@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "engine/graph/device_csr.h"
+#include "engine/graph/pair_set.h"
 
 namespace metafuse {
 namespace {
@@ -57,10 +58,14 @@ RankingQuestions ranking_questions(const LinkSplit& split, bool within_type) {
 
   Pairs answers;
   questions.link_counts.resize(rows);
-  for_each_asking_end(split.test.positives, within_type, [&](int32_t node, int32_t other) {
+  // A folder's test links may be listed both ways.
+  std::vector<NodePair> asked;
+  for_each_asking_end(split.test.positives, within_type,
+                      [&](int32_t node, int32_t other) { asked.push_back({node, other}); });
+  for (const auto [node, other] : set_of(std::move(asked))) {
     ++questions.link_counts[std::ranges::lower_bound(askers, node) - askers.begin()];
     add(answers, node, other);
-  });
+  }
   Pairs excluded;
   for_each_asking_end(split.validation.positives, within_type,
                       [&](int32_t node, int32_t other) { add(excluded, node, other); });

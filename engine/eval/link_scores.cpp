@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <stdexcept>
 
@@ -39,6 +40,7 @@ Scores test_scores(const LinkSplit& split, bool within_type, int32_t k, const au
   const std::vector<float> negatives = score(split.test.negatives);
   Scores scores{{"auc", area_under_roc(positives, negatives)},
                 {"ap", average_precision(positives, negatives)}};
+  if (split.hgb) scores.emplace_back("hgb_mrr", best_positive_mrr(split.test, positives, negatives));
   if (k == 0) return scores;
   const RankingQuestions questions = ranking_questions(split, within_type);
   for (auto& entry : top_k_scores(questions, rank(questions), k)) scores.push_back(std::move(entry));
@@ -66,6 +68,27 @@ double average_precision(std::span<const float> positives, std::span<const float
     sum += level.positives * so_far.positives / (so_far.positives + so_far.negatives);
   }
   return sum / static_cast<double>(positives.size());
+}
+
+double best_positive_mrr(const LabelledPairs& pairs, std::span<const float> positives,
+                         std::span<const float> negatives) {
+  std::map<int32_t, std::pair<std::vector<float>, std::vector<float>>> by_node;
+  for (std::size_t pair = 0; pair < positives.size(); ++pair)
+    by_node[pairs.positives.from[pair]].first.push_back(positives[pair]);
+  for (std::size_t pair = 0; pair < negatives.size(); ++pair) {
+    if (const auto found = by_node.find(pairs.negatives.from[pair]); found != by_node.end())
+      found->second.second.push_back(negatives[pair]);
+  }
+  double sum = 0;
+  for (const auto& [node, scores] : by_node) {
+    double place = 1;
+    for (const ScoreLevel& level : score_levels(scores.first, scores.second)) {
+      place += level.negatives / (level.positives + 1);
+      if (level.positives > 0) break;
+    }
+    sum += 1 / place;
+  }
+  return sum / static_cast<double>(by_node.size());
 }
 
 std::vector<std::pair<double, double>> roc_curve(std::span<const float> positives,

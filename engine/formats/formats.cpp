@@ -8,8 +8,10 @@
 #include "engine/formats/field_lines.h"
 #include "engine/formats/folder.h"
 #include "engine/formats/rdf.h"
+#include "engine/formats/tidy_relations.h"
 #include "engine/formats/triples.h"
 #include "engine/formats/tu.h"
+#include "engine/formats/typed_folders.h"
 #include "engine/io/datasets.h"
 
 namespace metafuse {
@@ -39,6 +41,12 @@ Graph read_triples_manifest(const Manifest& manifest) {
   return knowledge_graph(read_triples(files), manifest.format.drop);
 }
 
+Graph tidied(Graph graph, const Manifest& manifest) {
+  graph.name = manifest.name;
+  tidy_relations(graph, manifest.format.drop);
+  return graph;
+}
+
 Graph refuse_graph_set(const Manifest& manifest) {
   throw InputError("{} is a TU set of many small graphs, not one graph; train on it with train_graphclf",
                    manifest.origin);
@@ -46,6 +54,17 @@ Graph refuse_graph_set(const Manifest& manifest) {
 
 /// Where a folder would fit two, the earlier has the more telling names.
 constexpr std::array kKnownFormats{
+    KnownFormat{"dgl", [](const std::string& folder) { return folder_has(folder, "meta.yaml"); },
+                [](const Manifest& manifest) { return tidied(read_dgl(manifest.folder), manifest); }},
+    KnownFormat{"hgb",
+                [](const std::string& folder) {
+                  return folder_has(folder, "node.dat") || folder_has(folder, "link.dat");
+                },
+                [](const Manifest& manifest) { return tidied(read_hgb(manifest.folder), manifest); }},
+    KnownFormat{"ogb", is_ogb,
+                [](const Manifest& manifest) {
+                  return tidied(read_ogb(manifest.folder, manifest.format.split), manifest);
+                }},
     KnownFormat{"tu", [](const std::string& folder) { return !tu_name(folder).empty(); }, refuse_graph_set},
     KnownFormat{"openke", [](const std::string& folder) { return folder_has(folder, "train2id.txt"); },
                 [](const Manifest& manifest) {
@@ -101,7 +120,7 @@ Graph read_format(const Manifest& manifest) {
   Graph graph = std::ranges::find(kKnownFormats, manifest.format.name, &KnownFormat::name)->read(manifest);
   graph.name = manifest.name;
   graph.metapaths = manifest.metapaths;
-  if (!manifest.link.empty()) graph.link = manifest.link;
+  graph.link = manifest.link;
   return graph;
 }
 

@@ -25,6 +25,7 @@ struct Labels {
   LabelKind kind = LabelKind::one_class;
   /// For the other kinds, a row for each node and a column for each name: 0 or 1, or the numbers.
   DenseMatrix values;
+  double validation_share = 0;  ///< Of the user's training nodes, drawn for each seed to validate.
 };
 
 struct NodeType {
@@ -42,12 +43,27 @@ struct NodeType {
   std::string id(std::int32_t node) const { return ids.empty() ? std::to_string(node) : ids[node]; }
 };
 
+/// Pair p joins node from[p] of a relation's first type to node to[p] of its second.
+struct Pairs {
+  std::vector<std::int32_t> from, to;
+
+  std::int64_t size() const { return std::ssize(from); }
+};
+
+/// A split of a relation that came with its folder. Only link prediction reads it.
+struct HeldOutLinks {
+  Pairs validation, test;
+  /// HGB's protocol: the test links are not among the edges, and their negatives are two steps away.
+  bool hgb = false;
+};
+
 /// Edge e joins node from_nodes[e] of type `from` to node to_nodes[e] of type `to`. Edges may repeat.
 struct Relation {
   std::string name;
   std::int32_t from = 0, to = 0;  ///< Indices into Graph::node_types.
   std::vector<std::int32_t> from_nodes, to_nodes;
   std::string file;  ///< For messages.
+  std::optional<HeldOutLinks> held_out;
   SplitFiles split;  ///< Only link prediction reads them.
   /// Where a `type_column` made several relations of one manifest entry, that entry's name; else empty.
   std::string family;

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "engine/error.h"
+#include "engine/graph/given_links.h"
 #include "engine/graph/link_negatives.h"
 #include "engine/graph/supplied_links.h"
 #include "engine/host_random.h"
@@ -22,14 +24,28 @@ enum class LinkDraw : std::uint8_t { test, validation, supervision };
 
 class LinkSplitter {
  public:
-  LinkSplitter(const Graph& graph, const LinkSplitRequest& request)
+  /// `given` is what take_given_links took from `graph`.
+  LinkSplitter(const Graph& graph, const LinkSplitRequest& request, std::optional<LinkParts> given = {})
       : request_(request),
         link_(graph.relations[request.relation]),
-        own_split_(has_own_split(graph, request.relation)),
+        given_(given.has_value()),
+        own_split_(given_ || has_own_split(graph, request.relation)),
         split_{.messages = graph,
-               .unseen_ids = std::vector<std::vector<std::string>>(graph.node_types.size())},
+               .unseen_ids = std::vector<std::vector<std::string>>(graph.node_types.size()),
+               .relation = request.relation},
         parts_(read_supplied_links(link_, split_)),
-        seen_(seen_pairs(link_, split_)) {}
+        seen_(seen_pairs(link_, split_)) {
+    if (!given) return;
+    given->training = std::move(parts_.training);
+    parts_ = std::move(*given);
+    split_.hgb = !parts_.directed_test.empty();
+    two_hop_ = !parts_.test.negatives.empty();
+    if (split_.hgb && !two_hop_) {
+      split_.notes.push_back(fmt::format(
+          "no {} is two steps from a {} with a test link of {}, so the test negatives are uniform",
+          type_name(link_.to), type_name(link_.from), link_.name));
+    }
+  }
 
   LinkSplit split() {
     PairSet& training = parts_.training.positives;
@@ -39,7 +55,7 @@ class LinkSplitter {
           "--link",
           place(), link_.name);
     }
-    if (own_split_) check_other_relations();
+    if (own_split_ && !given_) check_other_relations();
     PairSet hidden = draw_held_out_links();
     split_.training_edges = seen_.lists(training);
     if (parts_.training.negatives.empty()) check_room_for_training_negatives();
@@ -60,6 +76,7 @@ class LinkSplitter {
     split_.training = labelled(parts_.training);
     split_.validation = labelled(parts_.validation);
     split_.test = labelled(parts_.test);
+    if (split_.hgb) split_.test.positives = as_columns(parts_.directed_test);
     return std::move(split_);
   }
 
@@ -89,7 +106,7 @@ class LinkSplitter {
     PairSet& training = parts_.training.positives;
     const auto links = static_cast<double>(training.size());
     if (own_split_) {
-      if (!link_.split.validation.empty()) return {};
+      if (given_ || !link_.split.validation.empty()) return {};
       return parts_.validation.positives =
                  take_share(training, links * kValidationShare, LinkDraw::validation);
     }
@@ -175,13 +192,6 @@ class LinkSplitter {
     return std::minmax(relation.from, relation.to) == std::minmax(link_.from, link_.to);
   }
 
-  /// An edge of a relation that runs beside the link, turned the link's way.
-  NodePair link_pair(const Relation& relation, std::size_t edge) const {
-    const int32_t from = relation.from_nodes[edge];
-    const int32_t to = relation.to_nodes[edge];
-    return relation.from == link_.from ? seen_.pair(from, to) : NodePair{to, from};
-  }
-
   /// Taking the user's test links out of another relation would let them change the model, so a leak is
   /// refused.
   void check_other_relations() {
@@ -211,25 +221,11 @@ class LinkSplitter {
 
   void hide_from_models(const PairSet& hidden) {
     for (NodeType& type : split_.messages.node_types) type.labels.reset();
-    for (int32_t index = 0; index < std::ssize(split_.messages.relations); ++index) {
-      Relation& relation = split_.messages.relations[index];
+    for (Relation& relation : split_.messages.relations) {
       relation.split = {};
-      if (!runs_beside_link(relation)) continue;
-      Pairs kept;
-      for (std::size_t edge = 0; edge < relation.from_nodes.size(); ++edge) {
-        if (holds(hidden, link_pair(relation, edge))) continue;
-        kept.from.push_back(relation.from_nodes[edge]);
-        kept.to.push_back(relation.to_nodes[edge]);
-      }
-      if (const int64_t removed = std::ssize(relation.from_nodes) - kept.size();
-          removed > 0 && index != request_.relation) {
-        split_.notes.push_back(fmt::format(
-            "{} edges of {} join pairs that are to be predicted, and are hidden from the model too", removed,
-            relation.name));
-      }
-      relation.from_nodes = std::move(kept.from);
-      relation.to_nodes = std::move(kept.to);
+      relation.held_out.reset();
     }
+    hide_links(split_.messages, request_.relation, hidden, split_.notes);
   }
 
   void note_unseen_nodes() {
@@ -247,7 +243,10 @@ class LinkSplitter {
     std::string text = own_split_ ? "as the manifest gives it"
                                   : fmt::format("{:g} of the distinct pairs, drawn for each seed",
                                                 fmt::join(request_.shares, ":"));
-    if (own_split_ && files.validation.empty())
+    if (given_)
+      text = split_.hgb ? "HGB's, with a tenth of each node's links after its first drawn to validate"
+                        : "as the folder's masks give it";
+    if (own_split_ && !given_ && files.validation.empty())
       text += ", with an eighth of the training links drawn to validate";
     const auto origin = [](const std::string& file, const char* otherwise) {
       return file.empty() ? otherwise : "supplied";
@@ -256,14 +255,15 @@ class LinkSplitter {
     if (!parts_.validation.positives.empty())
       text += fmt::format(", validation negatives {}", origin(files.validation_negatives, "drawn once"));
     if (!parts_.test.positives.empty())
-      text += fmt::format(", test negatives {}", origin(files.test_negatives, "drawn once"));
+      text += fmt::format(", test negatives {}",
+                          origin(files.test_negatives, two_hop_ ? "two steps away" : "drawn once"));
     if (request_.supervision_share > 0) text += "; the supervised links carry no messages";
     return text;
   }
 
   const LinkSplitRequest& request_;
   const Relation& link_;
-  bool own_split_;
+  bool given_, own_split_, two_hop_ = false;
   LinkSplit split_;
   LinkParts parts_;
   PairSpace seen_;
@@ -291,13 +291,45 @@ std::int32_t link_relation(const Graph& graph, const std::string& name) {
   return static_cast<std::int32_t>(std::ranges::find(names, wanted) - names.begin());
 }
 
+std::vector<std::int32_t> link_targets(const Graph& graph, const std::string& name) {
+  std::vector<std::int32_t> targets;
+  for (std::int32_t index = 0; index < std::ssize(graph.relations); ++index) {
+    if (graph.relations[index].held_out) targets.push_back(index);
+  }
+  return targets.empty() || !name.empty() || !graph.link.empty() ? std::vector{link_relation(graph, name)}
+                                                                 : targets;
+}
+
 bool has_own_split(const Graph& graph, std::int32_t relation) {
   const SplitFiles& files = graph.relations[relation].split;
-  return !files.validation.empty() || !files.test.empty();
+  return !files.validation.empty() || !files.test.empty() || graph.relations[relation].held_out;
 }
 
 LinkSplit split_links(const Graph& graph, const LinkSplitRequest& request) {
-  return LinkSplitter(graph, request).split();
+  return std::move(split_links(graph, {request.relation}, request).front());
+}
+
+std::vector<LinkSplit> split_links(const Graph& graph, const std::vector<std::int32_t>& targets,
+                                   LinkSplitRequest request) {
+  std::vector<LinkSplit> splits;
+  request.relation = targets.front();
+  if (!graph.relations[request.relation].held_out) {
+    splits.push_back(LinkSplitter(graph, request).split());
+    return splits;
+  }
+  Graph messages = graph;
+  std::vector<std::string> notes;
+  std::vector<LinkParts> given = take_given_links(messages, targets, request.seed, notes);
+  for (std::size_t index = 0; index < targets.size(); ++index) {
+    request.relation = targets[index];
+    LinkSplit& split = splits.emplace_back(LinkSplitter(messages, request, std::move(given[index])).split());
+    messages = std::exchange(split.messages, {});
+    for (const NodeType& type : messages.node_types)
+      split.messages.node_types.push_back({.name = type.name, .count = type.count, .ids = type.ids});
+  }
+  splits.front().messages = std::move(messages);
+  splits.front().notes.insert(splits.front().notes.begin(), notes.begin(), notes.end());
+  return splits;
 }
 
 }  // namespace metafuse

@@ -10,13 +10,6 @@
 
 namespace metafuse {
 
-/// Pair p joins node from[p] of the relation's first type to node to[p] of its second.
-struct Pairs {
-  std::vector<std::int32_t> from, to;
-
-  std::int64_t size() const { return std::ssize(from); }
-};
-
 struct LabelledPairs {
   Pairs positives, negatives;
 };
@@ -48,6 +41,9 @@ struct LinkSplit {
   SparseMatrix training_edges;
   std::string description;         ///< One line on where the split and its negatives came from.
   std::vector<std::string> notes;  ///< What else the user should know.
+  std::int32_t relation = 0;
+  /// HGB's protocol, where the test pairs keep their direction within one type too.
+  bool hgb = false;
 
   /// The user's id of a node, seen or not.
   std::string id(std::int32_t type, std::int32_t node) const {
@@ -59,11 +55,19 @@ struct LinkSplit {
 /// The relation that `name` gives (--link), else the manifest's `link`, else the only one there is.
 std::int32_t link_relation(const Graph& graph, const std::string& name);
 
-/// Whether the manifest supplies this relation's held-out pairs, so that shares are not used.
+/// As link_relation, but with no name and no `link`, all the relations whose folder held links out, if any.
+std::vector<std::int32_t> link_targets(const Graph& graph, const std::string& name);
+
+/// Whether the manifest or the folder supplies this relation's held-out pairs, so that shares are not used.
 bool has_own_split(const Graph& graph, std::int32_t relation);
 
 /// Reads the relation's split files, if it has any. Throws InputError for a split that leaks or cannot be
 /// used.
 LinkSplit split_links(const Graph& graph, const LinkSplitRequest& request);
+
+/// A split for each of link_targets(), in place of `request.relation`. What any holds out is hidden from all.
+/// Models see the first one's `messages`; the others' only name the nodes.
+std::vector<LinkSplit> split_links(const Graph& graph, const std::vector<std::int32_t>& targets,
+                                   LinkSplitRequest request);
 
 }  // namespace metafuse

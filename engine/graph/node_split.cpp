@@ -25,10 +25,24 @@ std::vector<Part> draw_parts(const Labels& labels, std::uint64_t seed) {
   return parts;
 }
 
+/// At random, since the order of the nodes often follows their classes.
+std::vector<Part> given_parts(const Labels& labels, std::uint64_t seed) {
+  std::vector<Part> parts = labels.split;
+  std::vector<std::size_t> training;
+  for (std::size_t node = 0; node < parts.size(); ++node) {
+    if (parts[node] == Part::train) training.push_back(node);
+  }
+  HostRandom random({.seed = seed}, Purpose::split);
+  std::shuffle(training.begin(), training.end(), random);
+  training.resize(static_cast<std::size_t>(labels.validation_share * static_cast<double>(training.size())));
+  for (const std::size_t node : training) parts[node] = Part::validation;
+  return parts;
+}
+
 }  // namespace
 
 NodeSplit split_nodes(const Labels& labels, std::uint64_t seed) {
-  const std::vector<Part> parts = labels.split.empty() ? draw_parts(labels, seed) : labels.split;
+  const std::vector<Part> parts = labels.split.empty() ? draw_parts(labels, seed) : given_parts(labels, seed);
   NodeSplit split;
   for (std::int32_t node = 0; node < std::ssize(parts); ++node) {
     if (labels.classes[node] == kNoLabel) continue;

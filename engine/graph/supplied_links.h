@@ -12,6 +12,7 @@ struct LinkPart {
 
 struct LinkParts {
   LinkPart training, validation, test;
+  PairSet directed_test;  ///< Under HGB's protocol, the test links as they were listed.
 };
 
 /// The relation's edges as training positives, and whatever its split files hold. In a type that only edges

@@ -68,7 +68,8 @@ TEST_F(GetDataset, ListsTheSetsAndExplainsFailures) {
 TEST_F(GetDataset, CopiesThePublicSets) {
   const char* data = std::getenv("METAFUSE_DATA");
   if (data == nullptr) GTEST_SKIP() << "set METAFUSE_DATA to a folder with the public sets";
-  EXPECT_EQ(run(fmt::format("imdb acm dblp amazon-video-half amazon-video amazon-movies --from '{}'",
+  EXPECT_EQ(run(fmt::format("imdb acm dblp amazon-video-half amazon-video amazon-movies aifb fb15k-237 "
+                            "wn18rr umls mutag --from '{}'",
                             std::filesystem::absolute(data).string())),
             0)
       << output;

@@ -9,6 +9,7 @@
 #include "engine/formats/folder.h"
 #include "engine/formats/label_cells.h"
 #include "engine/formats/rdf_statements.h"
+#include "engine/graph/load_labels.h"
 #include "engine/io/csv_table.h"
 #include "engine/io/messages.h"
 #include "engine/io/numbers.h"
@@ -30,15 +31,6 @@ struct LabelledTerm {
   std::string term, label, place;
   Part part = Part::none;
 };
-
-Part part_in_cell(std::string_view cell, const std::string& place) {
-  const std::string name = lower_case(cell);
-  if (name == "train" || name == "training") return Part::train;
-  if (name == "val" || name == "valid" || name == "validation") return Part::validation;
-  if (name == "test") return Part::test;
-  if (name == "none" || name.empty()) return Part::none;
-  throw InputError("{}: {} is not a part of a split; write train, val or test", place, shown(cell));
-}
 
 std::string_view without_brackets(std::string_view cell) {
   return cell.starts_with('<') && cell.ends_with('>') ? cell.substr(1, cell.size() - 2) : cell;
@@ -112,13 +104,17 @@ std::string read_label_table(const std::string& path, Part part, const RdfFiles&
   std::erase(free, node);
   const std::size_t label = only_column(table, labels.empty() ? free : labels, "the labels", "label");
 
+  Column parts;
+  if (split)
+    parts = {
+        .path = path, .values = table.columns[*split], .lines = table.lines, .name = table.header[*split]};
   for (std::size_t row = 0; row < table.lines.size(); ++row) {
     const std::string& term = table.columns[node][row];
     if (!terms.find(term))
       throw InputError("{}: {} is not in the graph; write its IRI in full, or delete the row",
                        table.place(row), shown(term));
-    rows.push_back({term, table.columns[label][row], table.place(row),
-                    split ? part_in_cell(table.columns[*split][row], table.place(row)) : part});
+    rows.push_back(
+        {term, table.columns[label][row], table.place(row), split ? part_named(parts, row) : part});
   }
   return table.header[label];
 }

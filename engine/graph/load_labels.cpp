@@ -193,24 +193,6 @@ void refuse_doubtful_marker(const std::string& path, const Labels& labels) {
   }
 }
 
-Part part_named(const Column& column, std::size_t row) {
-  const std::string name = lower_case(column.values[row]);
-  if (name == "train" || name == "training") return Part::train;
-  if (name == "val" || name == "valid" || name == "validation" || name == "dev") return Part::validation;
-  if (name == "test" || name == "testing") return Part::test;
-  if (name == "none" || name == "-1" || name.empty()) return Part::none;
-  if (parse_number(name) || name == "true" || name == "false") {
-    throw InputError(
-        "{}: {} is not a part of a split, which is a word for each node and not a mask or a list of ids; "
-        "save numpy.select([train_mask, val_mask, test_mask], ['train', 'val', 'test'], 'none')",
-        column.place(row), shown(column.values[row]));
-  }
-  throw InputError(
-      "{}: {} is not a part of a split; {}{}", column.place(row), shown(column.values[row]),
-      suggestion(name, {"train", "val", "test", "none"}),
-      row == 0 && column.name.empty() ? "; if it is a header, delete it or start it with #" : "");
-}
-
 std::vector<Part> split_of(const Column& column, const Labels& labels, const std::string& labels_path) {
   std::vector<Part> parts(column.values.size());
   for (std::size_t row = 0; row < column.values.size(); ++row) parts[row] = part_named(column, row);
@@ -256,6 +238,24 @@ void check_labels(const Labels& labels, const Manifest::Nodes& nodes, const std:
 }
 
 }  // namespace
+
+Part part_named(const Column& column, std::size_t row) {
+  const std::string name = lower_case(column.values[row]);
+  if (name == "train" || name == "training") return Part::train;
+  if (name == "val" || name == "valid" || name == "validation" || name == "dev") return Part::validation;
+  if (name == "test" || name == "testing") return Part::test;
+  if (name == "none" || name == "-1" || name.empty()) return Part::none;
+  if (parse_number(name) || name == "true" || name == "false") {
+    throw InputError(
+        "{}: {} is not a part of a split, which is a word for each node and not a mask or a list of ids; "
+        "save numpy.select([train_mask, val_mask, test_mask], ['train', 'val', 'test'], 'none')",
+        column.place(row), shown(column.values[row]));
+  }
+  throw InputError(
+      "{}: {} is not a part of a split; {}{}", column.place(row), shown(column.values[row]),
+      suggestion(name, {"train", "val", "test", "none"}),
+      row == 0 && column.name.empty() ? "; if it is a header, delete it or start it with #" : "");
+}
 
 Labels load_labels(const Manifest::Nodes& nodes, const std::optional<NodeCount>& count) {
   const auto check_rows = [&](const Column& column, std::int64_t rows) {

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "engine/graph/graph.h"
+#include "engine/io/column_file.h"
 #include "engine/io/edge_file.h"
 #include "engine/io/manifest.h"
 #include "engine/io/node_table.h"
@@ -15,5 +16,8 @@ Labels load_labels(const Manifest::Nodes& nodes, const std::optional<NodeCount>&
 
 /// Likewise from the columns of its table.
 Labels load_labels(const Manifest::Nodes& nodes, const NodeTable& table);
+
+/// The part of a split that a cell names. Throws InputError if it names none.
+Part part_named(const Column& column, std::size_t row);
 
 }  // namespace metafuse

@@ -1,29 +1,46 @@
 #include "engine/io/manifest.h"
 
-#include <yaml-cpp/yaml.h>
-
 #include <algorithm>
 #include <filesystem>
 
 #include "engine/error.h"
-#include "engine/formats/formats.h"
+#include "engine/formats/format_keys.h"
 #include "engine/io/array_file.h"
 #include "engine/io/messages.h"
 #include "engine/io/numbers.h"
+#include "engine/io/yaml_file.h"
 
 namespace metafuse {
 namespace {
 
-class ManifestParser {
+class ManifestParser : YamlFile {
  public:
-  ManifestParser(const std::string& origin, const std::string& folder)
-      : manifest_{.origin = origin, .folder = folder} {}
+  ManifestParser(const std::string& yaml, const std::string& origin, const std::string& folder)
+      : YamlFile(yaml, origin), manifest_{.origin = origin, .folder = folder} {}
 
-  Manifest parse(const YAML::Node& root) {
-    if (root.IsMap() && (root["format"] || root["rdf"] || root["triples"])) return parse_known_format(root);
-    check_keys(root, "a manifest", {"name", "folder", "nodes", "edges", "metapaths", "link", "download"});
-    if (root["folder"]) manifest_.folder = std::filesystem::path(path(root, "folder")).lexically_normal();
-    manifest_.name = root["name"] ? text(root, "name") : manifest_.origin;
+  Manifest parse() {
+    const YAML::Node& top = root();
+    const bool known_format = names_format(top);
+    if (!known_format)
+      check_keys(top, "a manifest", {"name", "folder", "nodes", "edges", "metapaths", "link", "download"});
+    if (top["folder"]) manifest_.folder = std::filesystem::path(path(top, "folder")).lexically_normal();
+    manifest_.name = text_or(top, "name", manifest_.origin);
+    if (known_format) {
+      manifest_.format = read_format_keys(*this, manifest_.folder);
+      manifest_.link = text_or(top, "link", "");
+    } else {
+      add_nodes_and_edges(top);
+    }
+    for (const YAML::Node& entry : list(top, "metapaths")) {
+      if (!entry.IsScalar()) refuse(entry, "a metapath is one word; write it like movie-actor-movie");
+      manifest_.metapaths.push_back(entry.Scalar());
+    }
+    if (top["download"]) add_downloads(top["download"]);
+    return manifest_;
+  }
+
+ private:
+  void add_nodes_and_edges(const YAML::Node& root) {
     for (const YAML::Node& entry : list(root, "edges")) add_edges(entry);
     if (manifest_.edges.empty()) refuse(root, "there are no `edges`; list at least one relation");
     if (const YAML::Node nodes = root["nodes"]; nodes && !nodes.IsNull()) {
@@ -33,54 +50,7 @@ class ManifestParser {
     // Only the node types say whether a list of columns is one id or several.
     for (std::size_t index = 0; index < manifest_.edges.size(); ++index)
       add_edge_columns(root["edges"][index], manifest_.edges[index]);
-    for (const YAML::Node& entry : list(root, "metapaths")) {
-      if (!entry.IsScalar()) refuse(entry, "a metapath is one word; write it like movie-actor-movie");
-      manifest_.metapaths.push_back(entry.Scalar());
-    }
     if (root["link"]) set_link(root);
-    if (root["download"]) add_downloads(root["download"]);
-    return manifest_;
-  }
-
- private:
-  [[noreturn]] void refuse(const YAML::Node& at, std::string_view message) const {
-    throw InputError("{}:{}: {}", manifest_.origin, std::max(at.Mark().line, 0) + 1, message);
-  }
-
-  /// With no `known` keys, any key will do. yaml-cpp itself lets the first of two equal keys win in silence.
-  void check_keys(const YAML::Node& map, std::string_view what, const std::vector<std::string>& known) const {
-    if (!map.IsMap()) {
-      refuse(map, fmt::format("{} must be `key: value` pairs, with a space after each colon; its keys are {}",
-                              what, known.empty() ? "the node types" : listed(known)));
-    }
-    std::vector<std::string> seen;
-    for (const auto& entry : map) {
-      const std::string key = entry.first.Scalar();
-      if (!known.empty() && std::ranges::count(known, key) == 0) {
-        refuse(entry.first,
-               fmt::format("{} is not a key of {}; {}", shown(key), what, suggestion(key, known)));
-      }
-      if (std::ranges::count(seen, key) > 0) {
-        refuse(entry.first, fmt::format("{} is given twice; merge or delete one", shown(key)));
-      }
-      seen.push_back(key);
-    }
-  }
-
-  std::string text(const YAML::Node& map, const char* key) const {
-    const YAML::Node value = map[key];
-    if (!value) refuse(map, fmt::format("`{}` is missing; add it", key));
-    if (!value.IsScalar() || value.Scalar().empty())
-      refuse(map, fmt::format("`{}` needs one value; give it one", key));
-    return value.Scalar();
-  }
-
-  YAML::Node list(const YAML::Node& map, const char* key) const {
-    const YAML::Node value = map[key];
-    if (!value || value.IsNull()) return YAML::Node(YAML::NodeType::Sequence);
-    if (!value.IsSequence())
-      refuse(value, fmt::format("`{}` must be a list; start each entry with '- '", key));
-    return value;
   }
 
   std::string path(const YAML::Node& map, const char* key) const {
@@ -311,70 +281,6 @@ class ManifestParser {
     nodes.count = count(entry, "count");
   }
 
-  Manifest parse_known_format(const YAML::Node& root) {
-    FormatFiles& format = manifest_.format;
-    format.name = root["rdf"] ? "rdf" : root["triples"] ? "triples" : lower_case(text(root, "format"));
-    if (std::ranges::count(format_names(), format.name) == 0)
-      refuse(root["format"], fmt::format("{} is not a format; {}", shown(format.name),
-                                         suggestion(format.name, format_names())));
-    std::vector<std::string> keys{"name", "folder", "format", "download"};
-    if (format.name == "rdf" || format.name == "triples") keys.push_back(format.name);
-    if (format.name == "ogb") keys.emplace_back("split");
-    if (format.name == "tu") keys.emplace_back("targets");
-    if (format.name != "tu") keys.insert(keys.end(), {"drop", "metapaths", "link"});
-    check_keys(root, fmt::format("a manifest of the format {}", format.name), keys);
-
-    const auto word = [&](const YAML::Node& map, const char* key) { return map[key] ? text(map, key) : ""; };
-    const auto file = [&](const YAML::Node& map, const char* key) { return map[key] ? path(map, key) : ""; };
-    const auto words = [&](const YAML::Node& map, const char* key) {
-      if (map[key] && map[key].IsScalar()) return std::vector{text(map, key)};
-      std::vector<std::string> entries;
-      for (const YAML::Node& entry : list(map, key)) {
-        if (!entry.IsScalar())
-          refuse(entry, fmt::format("`{}` is a list of names; put this one in quotes", key));
-        entries.push_back(entry.Scalar());
-      }
-      return entries;
-    };
-    if (root["folder"]) manifest_.folder = std::filesystem::path(path(root, "folder")).lexically_normal();
-    manifest_.name = root["name"] ? text(root, "name") : manifest_.origin;
-    manifest_.metapaths = words(root, "metapaths");
-    manifest_.link = word(root, "link");
-    if (root["download"]) add_downloads(root["download"]);
-    format.drop = words(root, "drop");
-    format.split = word(root, "split");
-    format.targets = word(root, "targets");
-    if (root["targets"] && format.targets != "labels" && format.targets != "attributes")
-      refuse(root["targets"], "`targets` picks one of the graphs' two files; write labels or attributes");
-    if (const YAML::Node block = root["triples"]) {
-      check_keys(block, "`triples`", {"train", "validation", "test", "entities", "relations"});
-      format.triples = {path(block, "train"), file(block, "validation"), file(block, "test"),
-                        file(block, "entities"), file(block, "relations")};
-    }
-    if (const YAML::Node block = root["rdf"]) {
-      check_keys(block, "`rdf`",
-                 {"files", "labels", "train", "validation", "test", "id", "label", "split", "numbers"});
-      format.rdf = {{},
-                    file(block, "labels"),
-                    file(block, "train"),
-                    file(block, "validation"),
-                    file(block, "test"),
-                    word(block, "id"),
-                    word(block, "label"),
-                    word(block, "split")};
-      for (const std::string& name : words(block, "files"))
-        format.rdf.graphs.push_back(std::filesystem::path(manifest_.folder) / name);
-      if (format.rdf.graphs.empty()) refuse(block, "`files` is missing; list the .nt or .ttl files");
-      if (block["train"] && (block["labels"] || block["split"]))
-        refuse(block,
-               "give either one table as `labels`, with its `split` column, or one for each of `train` and "
-               "`test`");
-      if (block["numbers"] && !YAML::convert<bool>::decode(block["numbers"], format.rdf.numbers))
-        refuse(block, "`numbers` is a switch; write true or false");
-    }
-    return manifest_;
-  }
-
   void add_downloads(const YAML::Node& block) {
     check_keys(block, "`download`", {"credit", "files"});
     if (block["credit"]) manifest_.credit = text(block, "credit");
@@ -395,18 +301,7 @@ class ManifestParser {
 }  // namespace
 
 Manifest parse_manifest(const std::string& text, const std::string& origin, const std::string& folder) {
-  try {
-    const std::vector<YAML::Node> documents = YAML::LoadAll(text);
-    if (documents.size() > 1 && !documents[1].IsNull()) {
-      throw InputError(
-          "{}:{}: a second YAML document starts here; a manifest is one, so delete the --- before it", origin,
-          documents[1].Mark().line + 1);
-    }
-    return ManifestParser(origin, folder).parse(documents.empty() ? YAML::Node() : documents[0]);
-  } catch (const YAML::Exception& error) {
-    throw InputError("{}:{}: this is not valid YAML ({}); check the brackets, and indent with spaces", origin,
-                     error.mark.line + 1, error.msg);
-  }
+  return ManifestParser(text, origin, folder).parse();
 }
 
 }  // namespace metafuse

@@ -29,6 +29,12 @@ inline std::vector<std::string_view> fuzz_parts(const std::uint8_t* data, std::s
   return parts;
 }
 
+/// A manifest must name nothing outside its folder, be it through an escape or by being gzipped.
+inline bool may_name_other_folders(std::string_view manifest) {
+  return manifest.find_first_of("/\\\x1f") != std::string_view::npos ||
+         manifest.find("..") != std::string_view::npos;
+}
+
 /// A temporary folder. A target keeps one in a static variable.
 class FuzzFolder {
  public:

@@ -8,10 +8,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace metafuse;
   static const FuzzFolder folder;
   const std::vector<std::string_view> parts = fuzz_parts(data, size, 4);
-  // The manifest must name nothing outside the folder, be it through an escape or by being gzipped.
-  if (parts[0].find_first_of("/\\\x1f") != std::string_view::npos ||
-      parts[0].find("..") != std::string_view::npos)
-    return -1;
+  if (may_name_other_folders(parts[0])) return -1;
   folder.write("graph.yaml", parts[0]);
   for (int file = 0; file < 3; ++file) folder.write({"abc"[file]}, parts[file + 1]);
   try {

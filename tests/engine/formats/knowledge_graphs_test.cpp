@@ -146,7 +146,8 @@ TEST(Rdf, OneTableHoldsClassesSeveralClassesOrNumbers) {
 
 TEST(Rdf, AManifestNamesFilesAndColumnsAndDropsPredicates) {
   const std::string keys =
-      "rdf: {files: people_stripped.nt.gz, train: trainingSet.tsv, id: person, label: id, numbers: true}\n";
+      "rdf: {files: people_stripped.nt.gz, train: trainingSet.tsv, id: person, label: id, task: "
+      "regression}\n";
   const Graph graph = graph_in(with(kPeople, {{"graph.yaml", keys + "drop: [in]\n"}}));
   EXPECT_EQ(edges_of(graph), Names{"http://x/ann http://x/o#knows http://x/bob"});
   EXPECT_EQ(labels_of(graph.node_types[0]), (Names{"http://x/ann 1", "http://x/cy 2"}));

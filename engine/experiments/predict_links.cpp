@@ -1,17 +1,20 @@
 #include "engine/experiments/predict_links.h"
 
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
 #include "engine/eval/link_scores.h"
 #include "engine/experiments/complete_triples.h"
 #include "engine/graph/load.h"
 #include "engine/graph/relation_family.h"
 #include "engine/report/link_predictions.h"
-#include "engine/tasks/link_prediction.h"
+#include "engine/tasks/joint_link_prediction.h"
 
 namespace metafuse {
 namespace {
 
-void state_protocol(Experiment& experiment, const Graph& graph, const Relation& relation,
-                    const LinkSplit& split) {
+void state_protocol(Experiment& experiment, const Graph& graph, const LinkSplit& split) {
+  const Relation& relation = graph.relations[split.relation];
   const Settings& settings = experiment.settings();
   const std::string& from = graph.node_types[relation.from].name;
   const std::string& to = graph.node_types[relation.to].name;
@@ -23,6 +26,7 @@ void state_protocol(Experiment& experiment, const Graph& graph, const Relation& 
   if (split.test.positives.size() > 0) {
     experiment.state(fmt::format("auc, ap: the test links against {} negative pairs, pooled",
                                  split.test.negatives.size()));
+    if (split.hgb) experiment.state("hgb_mrr: each source's best test link among its own test pairs");
     if (settings.top_k > 0) {
       experiment.state(fmt::format(
           "recall_{0}, ndcg_{0}: each {1} with a test link ranks every {2} but its training and validation "
@@ -33,91 +37,149 @@ void state_protocol(Experiment& experiment, const Graph& graph, const Relation& 
   }
 }
 
-/// A pair's score is the dot product of its two rows.
-struct LinkVectors {
-  DenseMatrix from, to;
+struct TrainedLinks {
+  /// For each target, its two ends' vectors: a pair's score is the dot product of its two rows.
+  std::vector<std::pair<DenseMatrix, DenseMatrix>> vectors;
   Scores scores;  ///< Any that are particular to the model.
 };
 
-LinkVectors train_on_pairs(Experiment& experiment, const LinkSplit& split, const Relation& relation,
-                           uint64_t seed) {
-  Backend& backend = experiment.backend();
-  DeviceGraph device_graph = experiment.device_graph(split.messages);
-  device_graph.reseed(seed);
-  Trainer trainer(backend, experiment.settings(), seed);
-  const ModelRequest request = experiment.request(
-      trainer, device_graph,
-      relation.from == relation.to ? std::vector{relation.from} : std::vector{relation.from, relation.to});
-  const std::unique_ptr<Model> model = make_model(request);
-  LinkPrediction task(trainer.context(), model->embeddings(relation.from), model->embeddings(relation.to),
-                      split, experiment.settings().negatives);
-  experiment.train(trainer, {*model, task});
-  if (RunFolder* folder = experiment.folder_for_outputs())
-    experiment.save(*folder, request, *model, {{"task", "link_prediction"}, {"link", relation.name}});
-  return {download_embeddings(backend, *model, relation.from),
-          download_embeddings(backend, *model, relation.to)};
+DenseMatrix downloaded_rows(Backend& backend, Matrix<const float> rows) {
+  return {static_cast<int32_t>(rows.rows), rows.columns, download(backend, rows)};
 }
 
-LinkVectors train_on_triples(Experiment& experiment, const LinkSplit& split, int32_t relation,
-                             uint64_t seed) {
-  const TripleSplit triples = triples_of(split, relation);
-  const Relation& ends = split.messages.relations[relation];
+TrainedLinks train_on_pairs(Experiment& experiment, const std::vector<LinkSplit>& splits, uint64_t seed) {
+  Backend& backend = experiment.backend();
+  const Graph& messages = splits.front().messages;
+  std::vector<int32_t> types;
+  std::vector<std::string> names;
+  for (const LinkSplit& split : splits) {
+    const Relation& relation = messages.relations[split.relation];
+    names.push_back(relation.name);
+    for (const int32_t type : {relation.from, relation.to}) {
+      if (std::ranges::count(types, type) == 0) types.push_back(type);
+    }
+  }
+  DeviceGraph device_graph = experiment.device_graph(messages);
+  device_graph.reseed(seed);
+  Trainer trainer(backend, experiment.settings(), seed);
+  const ModelRequest request = experiment.request(trainer, device_graph, types);
+  const std::unique_ptr<Model> model = make_model(request);
+  const int32_t negatives = experiment.settings().negatives;
+
+  TrainedLinks trained;
+  std::map<std::string, std::string> saved{{"task", "link_prediction"}};
+  if (splits.size() == 1) {
+    LinkPrediction task(trainer.context(), model->embeddings(types.front()), model->embeddings(types.back()),
+                        splits.front(), negatives);
+    experiment.train(trainer, {*model, task});
+    trained.vectors.emplace_back(download_embeddings(backend, *model, types.front()),
+                                 download_embeddings(backend, *model, types.back()));
+    saved["link"] = names.front();
+  } else {
+    JointLinkPrediction task(trainer.context(), *model, splits, negatives);
+    experiment.train(trainer, {*model, task});
+    for (std::size_t target = 0; target < splits.size(); ++target) {
+      LinkHead& head = task.head(target);
+      head.forward();
+      trained.vectors.emplace_back(downloaded_rows(backend, head.from().value),
+                                   downloaded_rows(backend, head.to().value));
+    }
+    saved["links"] = nlohmann::ordered_json(names).dump();
+  }
+  if (RunFolder* folder = experiment.folder_for_outputs()) experiment.save(*folder, request, *model, saved);
+  return trained;
+}
+
+TrainedLinks train_on_triples(Experiment& experiment, const std::vector<LinkSplit>& splits, uint64_t seed) {
+  const TripleSplit triples = triples_of(splits);
+  const std::vector<Relation>& relations = triples.messages.relations;
   TripleRun run(experiment, triples, seed);
-  if (RunFolder* folder = experiment.folder_for_outputs()) run.save(*folder, ends.name);
-  return {run.queries(relation), run.embeddings(ends.to), run.test_scores()};
+  if (RunFolder* folder = experiment.folder_for_outputs())
+    run.save(*folder, splits.size() == 1 ? relations[splits.front().relation].name : "");
+  TrainedLinks trained;
+  for (const LinkSplit& split : splits)
+    trained.vectors.emplace_back(run.queries(split.relation), run.embeddings(relations[split.relation].to));
+  trained.scores = run.test_scores();
+  return trained;
+}
+
+/// The means over the targets that have test links and, if there are several, each one's auc.
+Scores mean_link_scores(Experiment& experiment, const std::vector<LinkSplit>& splits,
+                        const std::vector<PairScorer>& scorers, const Scores& of_model) {
+  const auto tested =
+      std::ranges::count_if(splits, [](const LinkSplit& split) { return split.test.positives.size() > 0; });
+  const int32_t k = experiment.settings().top_k;
+  Scores means;
+  Scores of_each;
+  for (std::size_t target = 0; target < splits.size(); ++target) {
+    const LinkSplit& split = splits[target];
+    if (split.test.positives.size() == 0) continue;
+    const Relation& relation = splits.front().messages.relations[split.relation];
+    if (ReportPage* page = experiment.page()) {
+      std::ranges::copy(scorers[target](split.test.positives), std::back_inserter(page->positive_scores));
+      std::ranges::copy(scorers[target](split.test.negatives), std::back_inserter(page->negative_scores));
+    }
+    Scores scores =
+        link_scores(experiment.backend(), split, relation.from == relation.to, scorers[target], k);
+    if (tested > 1) of_each.emplace_back("auc." + relation.name, scores.front().second);
+    scores.insert(scores.end(), of_model.begin(), of_model.end());
+    for (auto& score : popularity_scores(split, relation.from == relation.to, k))
+      scores.push_back(std::move(score));
+    means.resize(scores.size());
+    for (std::size_t index = 0; index < scores.size(); ++index)
+      means[index] = {scores[index].first,
+                      means[index].second + scores[index].second / static_cast<double>(tested)};
+  }
+  means.insert(means.end(), of_each.begin(), of_each.end());
+  return means;
 }
 
 }  // namespace
 
 void predict_links(const Settings& settings) {
   Experiment experiment(settings);
-  Backend& backend = experiment.backend();
   Graph graph = load_graph(settings.data);
   if (completes_triples(settings, graph)) {
     complete_triples(experiment, graph);
     return;
   }
   graph = with_family_merged(std::move(graph), settings.link);
-  LinkSplitRequest wanted{.relation = link_relation(graph, settings.link),
-                          .supervision_share = settings.supervision_share};
-  const Relation& relation = graph.relations[wanted.relation];
-  const bool within_type = relation.from == relation.to;
+  const std::vector<int32_t> targets = link_targets(graph, settings.link);
+  LinkSplitRequest wanted{.supervision_share = settings.supervision_share};
   if (settings.split) {
-    if (has_own_split(graph, wanted.relation)) {
+    if (has_own_split(graph, targets.front())) {
       throw InputError(
           "--split: {} has its own split of {}; drop the flag, or take the held-out files out of the "
           "manifest",
-          graph.name, relation.name);
+          graph.name, graph.relations[targets.front()].name);
     }
     wanted.shares = *settings.split;
   }
 
   experiment.repeat([&](uint64_t seed) {
     wanted.seed = seed;
-    const LinkSplit split = split_links(graph, wanted);
-    if (seed == settings.seed) state_protocol(experiment, graph, relation, split);
-    for (const LabelledPairs* part : {&split.training, &split.validation, &split.test}) {
-      for (const Pairs* pairs : {&part->positives, &part->negatives}) {
-        experiment.depend_on(pairs->from);
-        experiment.depend_on(pairs->to);
+    const std::vector<LinkSplit> splits = split_links(graph, targets, wanted);
+    if (seed == settings.seed && splits.size() > 1)
+      experiment.state(fmt::format(
+          "{} relations share one encoder; the scores are their means, and the ROC curve pools them",
+          splits.size()));
+    for (const LinkSplit& split : splits) {
+      if (seed == settings.seed) state_protocol(experiment, graph, split);
+      for (const std::string& note : split.notes) experiment.progress().warn(note);
+      for (const LabelledPairs* part : {&split.training, &split.validation, &split.test}) {
+        for (const Pairs* pairs : {&part->positives, &part->negatives}) {
+          experiment.depend_on(pairs->from);
+          experiment.depend_on(pairs->to);
+        }
       }
     }
-    for (const std::string& note : split.notes) experiment.progress().warn(note);
-    LinkVectors vectors = is_relational(settings) ? train_on_triples(experiment, split, wanted.relation, seed)
-                                                  : train_on_pairs(experiment, split, relation, seed);
-    const PairScorer scorer{vectors.from, vectors.to};
-    if (RunFolder* folder = experiment.folder_for_outputs())
-      write_link_predictions(*folder, relation, split, scorer);
-    if (split.test.positives.size() == 0) return Scores();
-    if (ReportPage* page = experiment.page()) {
-      page->positive_scores = scorer(split.test.positives);
-      page->negative_scores = scorer(split.test.negatives);
-    }
-    Scores scores = link_scores(backend, split, within_type, scorer, settings.top_k);
-    for (auto& score : vectors.scores) scores.push_back(std::move(score));
-    for (auto& score : popularity_scores(split, within_type, settings.top_k))
-      scores.push_back(std::move(score));
-    return scores;
+    const TrainedLinks trained = is_relational(settings) ? train_on_triples(experiment, splits, seed)
+                                                         : train_on_pairs(experiment, splits, seed);
+    std::vector<PairScorer> scorers;
+    scorers.reserve(splits.size());
+    for (const auto& [from, to] : trained.vectors) scorers.push_back({from, to});
+    if (RunFolder* folder = experiment.folder_for_outputs()) write_link_predictions(*folder, splits, scorers);
+    return mean_link_scores(experiment, splits, scorers, trained.scores);
   });
 }
 

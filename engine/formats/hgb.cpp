@@ -60,7 +60,7 @@ class HgbReader {
       type_numbers_.push_back(nodes_.back().type_number);
     }
     if (nodes_.empty()) throw InputError("{}: there are no nodes; list one on each line", lines.path());
-    std::ranges::stable_sort(nodes_, {}, &Node::id);
+    std::ranges::sort(nodes_, {}, [](const Node& node) { return std::pair(node.id, node.line); });
     if (const auto twice = std::ranges::adjacent_find(nodes_, {}, &Node::id); twice != nodes_.end()) {
       throw InputError("{}:{}: the id {} is also on line {}; number the nodes through all the types",
                        lines.path(), twice[1].line, twice->id, twice->line);

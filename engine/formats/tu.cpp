@@ -98,7 +98,8 @@ class TuReader {
     const auto count = static_cast<std::int32_t>(graph_of_line_.size());
     line_of_node_.resize(count);
     std::iota(line_of_node_.begin(), line_of_node_.end(), 0);
-    std::ranges::stable_sort(line_of_node_, {}, [&](std::int32_t line) { return graph_of_line_[line]; });
+    std::ranges::sort(line_of_node_, {},
+                      [&](std::int32_t line) { return std::pair(graph_of_line_[line], line); });
 
     NodeType& nodes = set_.joined.node_types.emplace_back(
         NodeType{.name = "node", .count = count, .count_origin = lines.path()});

@@ -113,21 +113,21 @@ TripleSplit split_triples(const Graph& graph, const std::string& link, const std
   return split;
 }
 
-TripleSplit triples_of(const LinkSplit& split, int32_t relation) {
-  const auto facts_of = [&](const Pairs& pairs) {
-    std::vector<Fact> facts(pairs.size());
-    for (int64_t pair = 0; pair < pairs.size(); ++pair)
-      facts[pair] = {pairs.from[pair], relation, pairs.to[pair]};
-    return facts;
-  };
-  const Relation& ends = split.messages.relations[relation];
-  return {split.messages,
-          facts_of(split.validation.positives),
-          facts_of(split.test.positives),
-          split.unseen_ids,
-          {},
-          ends.from == ends.to,
-          split.description};
+TripleSplit triples_of(const std::vector<LinkSplit>& splits) {
+  const LinkSplit& first = splits.front();
+  TripleSplit triples{.messages = first.messages,
+                      .unseen_ids = first.unseen_ids,
+                      .undirected = true,
+                      .description = first.description};
+  for (const LinkSplit& split : splits) {
+    const auto add = [&](const Pairs& pairs, std::vector<Fact>& facts) {
+      for (int64_t pair = 0; pair < pairs.size(); ++pair)
+        facts.push_back({pairs.from[pair], split.relation, pairs.to[pair]});
+    };
+    add(split.validation.positives, triples.validation);
+    add(split.test.positives, triples.test);
+  }
+  return triples;
 }
 
 }  // namespace metafuse

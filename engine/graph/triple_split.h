@@ -11,7 +11,7 @@ struct TripleSplit {
   std::vector<Fact> validation, test;
   std::vector<std::vector<std::string>> unseen_ids;  ///< For each node type.
   std::vector<std::string> unseen_relations;
-  /// Whether the held-out triples are links with no direction, between different nodes of one type.
+  /// Whether held-out triples within one type are links with no direction, between different nodes.
   bool undirected = false;
   std::string description;
 
@@ -29,7 +29,7 @@ inline bool has_own_triples(const Graph& graph) {
 TripleSplit split_triples(const Graph& graph, const std::string& link, const std::array<double, 3>& shares,
                           std::uint64_t seed);
 
-/// The positives of a split of one relation.
-TripleSplit triples_of(const LinkSplit& split, std::int32_t relation);
+/// The positives of link prediction's splits.
+TripleSplit triples_of(const std::vector<LinkSplit>& splits);
 
 }  // namespace metafuse

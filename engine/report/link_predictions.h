@@ -6,7 +6,8 @@
 namespace metafuse {
 
 /// predictions.csv: every test pair under the user's ids, with its label, score and probability.
-void write_link_predictions(RunFolder& folder, const Relation& relation, const LinkSplit& split,
-                            const PairScorer& scorer);
+/// With several splits, each has its own scorer, and a last column names the relation.
+void write_link_predictions(RunFolder& folder, const std::vector<LinkSplit>& splits,
+                            const std::vector<PairScorer>& scorers);
 
 }  // namespace metafuse

@@ -9,8 +9,9 @@
 namespace metafuse {
 
 LinkPrediction::LinkPrediction(RunContext& run, Activation from, Activation to, const LinkSplit& split,
-                               int32_t negatives)
+                               int32_t negatives, uint32_t stream)
     : run_(run),
+      stream_(stream),
       from_(from),
       to_(to),
       training_positives_(lists_of(split.training.positives, true)),
@@ -51,8 +52,11 @@ LinkPrediction::FreshNegatives LinkPrediction::slots_for(const LinkSplit& split,
 }
 
 EdgePlan LinkPrediction::redraw(FreshNegatives& negatives) const {
-  const DrawNegatives draw{
-      negatives.known.view(), negatives.from_offsets.data(), negatives.to_nodes, {run_.seed}, run_.step()};
+  const DrawNegatives draw{negatives.known.view(),
+                           negatives.from_offsets.data(),
+                           negatives.to_nodes,
+                           {run_.seed, stream_},
+                           run_.step()};
   run_.backend.run(draw);
   EdgePlan plan{draw.slots(),
                 {draw.known.columns, draw.known.rows, negatives.to_offsets.data(), negatives.from_nodes}};

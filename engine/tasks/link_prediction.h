@@ -14,8 +14,9 @@ namespace metafuse {
 class LinkPrediction final : public Task {
  public:
   /// `from` and `to` are the same activation for a relation within one type. Unless the split has training
-  /// negatives, each epoch draws `negatives` of them for each positive.
-  LinkPrediction(RunContext& run, Activation from, Activation to, const LinkSplit& split, int32_t negatives);
+  /// negatives, each epoch draws `negatives` of them for each positive, from the random `stream`.
+  LinkPrediction(RunContext& run, Activation from, Activation to, const LinkSplit& split, int32_t negatives,
+                 uint32_t stream = 0);
 
   void training_loss(float* loss) override;
   bool has_validation() const override { return validation_positives_.by_from.edge_count() > 0; }
@@ -41,6 +42,7 @@ class LinkPrediction final : public Task {
   void score(const EdgePlan& positives, const EdgePlan& negatives, Mode mode, float* loss) const;
 
   RunContext& run_;
+  uint32_t stream_;
   Activation from_, to_;
   PairLists training_positives_, training_negatives_, validation_positives_, validation_negatives_;
   std::optional<FreshNegatives> fresh_;

@@ -26,12 +26,19 @@ TripleRanking TripleCompletion::ranking_of(const std::vector<Fact>& asked,
   for (const std::vector<Triple>& more : {asked_rows, rows_of(also_known)})
     known.insert(known.end(), more.begin(), more.end());
   if (split_.undirected) {
-    for (size_t index = 0, count = known.size(); index < count; ++index)
-      known.push_back({known[index].tail, known[index].relation, known[index].head});
-    for (const auto [head, relation, tail] : asked_rows)
-      known.insert(known.end(), {{head, relation, head}, {tail, relation, tail}});
-    std::erase_if(
-        known, [&](const Triple& triple) { return asked.empty() || triple.relation != asked[0].relation; });
+    std::vector<bool> mirrored(split_.messages.relations.size());
+    for (const Fact& fact : asked) {
+      const Relation& relation = split_.messages.relations[fact.relation];
+      mirrored[fact.relation] = relation.from == relation.to;
+    }
+    const auto is_mirrored = [&](int32_t relation) { return relation != kNoRow && mirrored[relation]; };
+    for (size_t index = 0, count = known.size(); index < count; ++index) {
+      const auto [head, relation, tail] = known[index];
+      if (is_mirrored(relation)) known.push_back({tail, relation, head});
+    }
+    for (const auto [head, relation, tail] : asked_rows) {
+      if (is_mirrored(relation)) known.insert(known.end(), {{head, relation, head}, {tail, relation, tail}});
+    }
   }
   return {backend_, model_.type_rows(), model_.relation_ends(), asked_rows, known};
 }

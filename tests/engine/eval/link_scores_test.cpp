@@ -169,12 +169,15 @@ TEST(LinkScores, MatchBruteForceForAModelAndForPopularity) {
 }
 
 TEST(LinkPredictions, ListEveryTestPairUnderTheUsersIds) {
-  const LinkSplit split{.messages = {.node_types = {{"user", 1, {"70"}}, {"item", 2}}},
-                        .test = {{{0, 0}, {1, 2}}, {{0}, {0}}},
-                        .unseen_ids = {{}, {"900"}}};
+  const LinkSplit split{
+      .messages = {.node_types = {{"user", 1, {"70"}}, {"item", 2}}, .relations = {{.to = 1}}},
+      .test = {{{0, 0}, {1, 2}}, {{0}, {0}}},
+      .unseen_ids = {{}, {"900"}}};
   const Scratch scratch;
   RunFolder folder(scratch.path("run"), false);
-  write_link_predictions(folder, {.to = 1}, split, {{1, 1, {2}}, {2, 1, {-100, 100}}});
+  const DenseMatrix users{1, 1, {2}};
+  const DenseMatrix items{2, 1, {-100, 100}};
+  write_link_predictions(folder, {split}, {PairScorer{users, items}});
   folder.finish();
   EXPECT_EQ(scratch.read("run/predictions.csv"),
             "from,to,label,score,probability\n70,1,1,200,1\n70,900,1,0,0.5\n70,0,0,-200,0\n");

@@ -25,6 +25,7 @@ struct Settings {
   Predicts predicts = Predicts::nodes;  ///< Set by the program, and decides which flags it has.
   std::vector<ModelEntry> own_models;   ///< Those that the program adds to the built-in ones.
   std::string data;
+  std::vector<std::string> drop_relations;
   std::string target;  ///< The node type to classify; empty where only one has labels.
 
   std::string link;  ///< The relation to predict; empty takes the manifest's.

@@ -43,7 +43,7 @@ void add_data_flags(Flags& flags, Settings& settings) {
              settings.predicts == Predicts::graphs
                  ? "A public set's name, or a TU folder"
                  : "demo, a public set's name, a manifest, or a folder in a known format");
-
+  flags.list("--drop-relations", settings.drop_relations, "Leaves out these relations and their inverses");
   if (settings.predicts == Predicts::nodes) {
     flags.text("--target", settings.target, "The node type to predict the labels of, if several have labels");
   } else if (settings.predicts == Predicts::links) {

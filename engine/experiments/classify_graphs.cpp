@@ -8,6 +8,7 @@
 #include "engine/eval/label_scores.h"
 #include "engine/experiments/experiment.h"
 #include "engine/experiments/label_task.h"
+#include "engine/graph/drop_relations.h"
 #include "engine/host_random.h"
 #include "engine/models/graph_batch.h"
 #include "engine/report/label_predictions.h"
@@ -104,7 +105,8 @@ class CrossValidation {
 
 void classify_graphs(const Settings& settings) {
   Experiment experiment(settings);
-  const GraphSet set = load_graph_set(settings.data);
+  GraphSet set = load_graph_set(settings.data);
+  set.joined = without_relations(std::move(set.joined), settings.drop_relations);
   const std::string& name = set.joined.name;
   if (!set.graphs.labels)
     throw InputError("{}: the graphs have no labels; add a _graph_labels.txt or a _graph_attributes.txt",

@@ -6,7 +6,9 @@
 #include "engine/eval/label_scores.h"
 #include "engine/experiments/experiment.h"
 #include "engine/experiments/label_task.h"
+#include "engine/graph/drop_relations.h"
 #include "engine/graph/load.h"
+#include "engine/inspect/label_leaks.h"
 
 namespace metafuse {
 namespace {
@@ -51,7 +53,7 @@ Scores test_embedding_scores(const DenseMatrix& embeddings, const Labels& labels
 void classify_nodes(const Settings& settings) {
   Experiment experiment(settings);
   Backend& backend = experiment.backend();
-  const Graph graph = load_graph(settings.data);
+  const Graph graph = without_relations(load_graph(settings.data), settings.drop_relations);
   const LabelledType target = labelled_type(graph, settings.target);
   const NodeType& nodes = graph.node_types[target.index];
   DeviceGraph device_graph = experiment.device_graph(graph);
@@ -68,6 +70,8 @@ void classify_nodes(const Settings& settings) {
           fmt::format("data: {}; {} {} nodes {}; {} to train on, {} to validate on and {} to test on",
                       graph.name, nodes.count, nodes.name, labels_in_words(target.labels), split.train.size(),
                       split.validation.size(), split.test.size()));
+      for (const std::string& line : leak_warnings(graph, target.index, split.train))
+        experiment.progress().warn(line);
     }
     device_graph.reseed(seed);
     Trainer trainer(backend, settings, seed);

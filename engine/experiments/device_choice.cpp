@@ -31,4 +31,9 @@ OpenedDevice open_device(const std::string& choice, int threads) {
   return device;
 }
 
+int64_t memory_limit_on(Backend& backend, uint64_t asked) {
+  const uint64_t free_bytes = std::min<uint64_t>(backend.free_bytes(), INT64_MAX);
+  return static_cast<int64_t>(asked > 0 ? std::min(asked, free_bytes) : free_bytes);
+}
+
 }  // namespace metafuse

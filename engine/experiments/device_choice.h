@@ -15,4 +15,7 @@ struct OpenedDevice {
 /// Takes the value of --device: auto, cpu, cuda or cuda:N.
 OpenedDevice open_device(const std::string& choice, int threads);
 
+/// Takes the value of --memory-limit, which is never more than the device has free.
+int64_t memory_limit_on(Backend& backend, uint64_t asked);
+
 }  // namespace metafuse

@@ -47,6 +47,7 @@ nlohmann::ordered_json config_of(const Settings& settings) {
                  {"seed", settings.seed},
                  {"repeats", settings.repeats},
                  {"device", settings.device}});
+  if (!settings.drop_relations.empty()) config["drop_relations"] = settings.drop_relations;
   if (!settings.target.empty()) config["target"] = settings.target;
   if (settings.predicts == Predicts::links) {
     config.update({{"negatives", settings.negatives}, {"top_k", settings.top_k}});
@@ -89,9 +90,7 @@ Experiment::Experiment(const Settings& settings)
   }
   OpenedDevice device = open_device(settings.device, settings.threads);
   backend_ = std::move(device.backend);
-  const uint64_t free_bytes = std::min<uint64_t>(backend_->free_bytes(), INT64_MAX);
-  memory_limit_ = static_cast<int64_t>(settings.memory_limit > 0 ? std::min(settings.memory_limit, free_bytes)
-                                                                 : free_bytes);
+  memory_limit_ = memory_limit_on(*backend_, settings.memory_limit);
   state("device: " + device.description);
 }
 

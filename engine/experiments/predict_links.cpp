@@ -5,6 +5,7 @@
 
 #include "engine/eval/link_scores.h"
 #include "engine/experiments/complete_triples.h"
+#include "engine/graph/drop_relations.h"
 #include "engine/graph/load.h"
 #include "engine/graph/relation_family.h"
 #include "engine/report/link_predictions.h"
@@ -138,7 +139,7 @@ Scores mean_link_scores(Experiment& experiment, const std::vector<LinkSplit>& sp
 
 void predict_links(const Settings& settings) {
   Experiment experiment(settings);
-  Graph graph = load_graph(settings.data);
+  Graph graph = without_relations(load_graph(settings.data), settings.drop_relations);
   if (completes_triples(settings, graph)) {
     complete_triples(experiment, graph);
     return;

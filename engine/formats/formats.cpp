@@ -124,6 +124,10 @@ Graph read_format(const Manifest& manifest) {
   return graph;
 }
 
+bool is_graph_set(const std::string& name_or_path) {
+  return name_or_path != "demo" && find_manifest(name_or_path).format.name == "tu";
+}
+
 GraphSet load_graph_set(const std::string& name_or_path, const std::string& encoding) {
   const Manifest manifest = name_or_path == "demo" ? Manifest() : find_fetched_manifest(name_or_path);
   if (manifest.format.name != "tu" || tu_name(manifest.folder).empty()) {

@@ -35,6 +35,13 @@ const Subgraph& DeviceGraph::subgraph(const Metapath& metapath) {
   return subgraphs_.emplace(metapath.name, std::move(built)).first->second;
 }
 
+void DeviceGraph::keep_only(int32_t type, const std::vector<Metapath>& metapaths) {
+  std::erase_if(subgraphs_, [&](const auto& entry) {
+    return entry.second.metapath.target() == type &&
+           std::ranges::count(metapaths, entry.first, &Metapath::name) == 0;
+  });
+}
+
 void DeviceGraph::reseed(uint64_t seed) {
   if (seed != limits_.random.seed && limits_.max_neighbours > 0) subgraphs_.clear();
   limits_.random.seed = seed;

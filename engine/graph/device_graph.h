@@ -18,12 +18,15 @@ class DeviceGraph {
   DeviceGraph(Backend& backend, const Graph& graph, const SubgraphLimits& limits, Notify notify);
 
   const Graph& host() const { return graph_; }
+  const SubgraphLimits& limits() const { return limits_; }
   const DeviceFeatures& features(int32_t type);
   /// Gives a type features that were learnt in this run, before anything has asked for its own.
   const DeviceFeatures& learn_features(int32_t type, DenseMatrix vectors);
   const std::map<int32_t, DeviceFeatures>& learnt_features() const { return learnt_; }
   /// Throws SubgraphTooLarge.
   const Subgraph& subgraph(const Metapath& metapath);
+  /// Frees the other subgraphs of a type, which an earlier run chose.
+  void keep_only(int32_t type, const std::vector<Metapath>& metapaths);
 
   /// Forgets what the last seed drew, so that a repeat equals a single run on its seed.
   void reseed(uint64_t seed);

@@ -17,6 +17,9 @@ struct GraphSet {
   NodeType graphs;          ///< The graphs' ids and labels, as if each were a node.
 };
 
+/// Whether a value of --data is for load_graph_set, and not for load_graph.
+bool is_graph_set(const std::string& name_or_path);
+
 /// Reads a public set or a TU folder. `encoding` is a saved model's joined.node_types[0].feature_encoding,
 /// which then fixes type_names and the features' columns.
 GraphSet load_graph_set(const std::string& name_or_path, const std::string& encoding = {});

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <optional>
-#include <tuple>
 
 #include "engine/error.h"
 #include "engine/io/messages.h"
@@ -35,52 +34,10 @@ std::optional<std::int32_t> longest_name(std::string_view text, const std::vecto
   return best;
 }
 
-std::int32_t hop_end(const Graph& graph, Hop hop) {
-  const Relation& relation = graph.relations[hop.relation];
-  return hop.direction == Direction::backward ? relation.from : relation.to;
-}
-
-/// Each relation at `type`, walked away from it.
-std::vector<Hop> hops_from(const Graph& graph, std::int32_t type) {
-  std::vector<Hop> hops;
-  for (std::int32_t index = 0; index < std::ssize(graph.relations); ++index) {
-    const Relation& relation = graph.relations[index];
-    if (relation.from == type) {
-      hops.push_back({index, relation.to == type ? Direction::both : Direction::forward});
-    } else if (relation.to == type) {
-      hops.push_back({index, Direction::backward});
-    }
-  }
-  return hops;
-}
-
 std::vector<Hop> hops_between(const Graph& graph, std::int32_t from, std::int32_t to) {
   std::vector<Hop> hops = hops_from(graph, from);
   std::erase_if(hops, [&](Hop hop) { return hop_end(graph, hop) != to; });
   return hops;
-}
-
-/// Names a relation only where the types alone would be read as something else.
-Metapath metapath_along(const Graph& graph, std::int32_t target, const std::vector<Hop>& hops) {
-  Metapath metapath{.types = {target}, .hops = hops};
-  for (const Hop hop : hops) metapath.types.push_back(hop_end(graph, hop));
-  const std::vector<std::string> type_names = names_of(graph.node_types);
-  metapath.name = type_names[metapath.source()];
-  for (std::size_t step = hops.size(); step-- > 0;) {
-    const Hop hop = hops[step];
-    const std::int32_t from = metapath.types[step];
-    const std::int32_t to = metapath.types[step + 1];
-    std::string plain = fmt::format("{}-{}", type_names[from], metapath.name);
-    if (hops_between(graph, from, to) == std::vector{hop} && longest_name(plain, type_names) == from) {
-      metapath.name = std::move(plain);
-    } else {
-      const bool one_way = from == to && hop.direction != Direction::both;
-      metapath.name =
-          fmt::format("{}-@{}{}-{}", type_names[from], graph.relations[hop.relation].name,
-                      one_way ? kDirectionSuffixes[static_cast<int>(hop.direction)] : "", metapath.name);
-    }
-  }
-  return metapath;
 }
 
 class MetapathParser {
@@ -222,49 +179,83 @@ class MetapathParser {
 
 }  // namespace
 
+Hop reversed(Hop hop) {
+  if (hop.direction != Direction::both)
+    hop.direction = hop.direction == Direction::forward ? Direction::backward : Direction::forward;
+  return hop;
+}
+
 std::vector<Hop> reversed(const std::vector<Hop>& hops) {
   std::vector<Hop> back(hops.rbegin(), hops.rend());
-  for (Hop& hop : back) {
-    if (hop.direction == Direction::both) continue;
-    hop.direction = hop.direction == Direction::forward ? Direction::backward : Direction::forward;
-  }
+  for (Hop& hop : back) hop = reversed(hop);
   return back;
 }
 
-SparseMatrix adjacency(const Graph& graph, Hop hop) {
+std::vector<Hop> there_and_back(std::vector<Hop> hops) {
+  for (std::size_t step = hops.size(); step-- > 0;) hops.push_back(reversed(hops[step]));
+  return hops;
+}
+
+std::int32_t hop_end(const Graph& graph, Hop hop) {
   const Relation& relation = graph.relations[hop.relation];
-  const std::int32_t from_count = graph.node_types[relation.from].count;
-  const std::int32_t to_count = graph.node_types[relation.to].count;
-  if (hop.direction == Direction::forward)
-    return pattern_of(from_count, to_count, relation.from_nodes, relation.to_nodes);
-  if (hop.direction == Direction::backward)
-    return pattern_of(to_count, from_count, relation.to_nodes, relation.from_nodes);
-  std::vector<std::int32_t> starts = relation.from_nodes;
-  std::vector<std::int32_t> ends = relation.to_nodes;
-  starts.insert(starts.end(), relation.to_nodes.begin(), relation.to_nodes.end());
-  ends.insert(ends.end(), relation.from_nodes.begin(), relation.from_nodes.end());
-  return pattern_of(from_count, to_count, starts, ends);
+  return hop.direction == Direction::backward ? relation.from : relation.to;
+}
+
+std::vector<Hop> hops_from(const Graph& graph, std::int32_t type) {
+  std::vector<Hop> hops;
+  for (std::int32_t index = 0; index < std::ssize(graph.relations); ++index) {
+    const Relation& relation = graph.relations[index];
+    if (relation.from == type) {
+      hops.push_back({index, relation.to == type ? Direction::both : Direction::forward});
+    } else if (relation.to == type) {
+      hops.push_back({index, Direction::backward});
+    }
+  }
+  return hops;
+}
+
+HopEdges hop_edges(const Graph& graph, Hop hop) {
+  const Relation& relation = graph.relations[hop.relation];
+  HopEdges edges{relation.from_nodes, relation.to_nodes};
+  if (hop.direction == Direction::backward) edges.from.swap(edges.to);
+  if (hop.direction == Direction::both) {
+    edges.from.insert(edges.from.end(), relation.to_nodes.begin(), relation.to_nodes.end());
+    edges.to.insert(edges.to.end(), relation.from_nodes.begin(), relation.from_nodes.end());
+  }
+  return edges;
+}
+
+SparseMatrix adjacency(const Graph& graph, Hop hop) {
+  const HopEdges edges = hop_edges(graph, hop);
+  return pattern_of(graph.node_types[hop_end(graph, reversed(hop))].count,
+                    graph.node_types[hop_end(graph, hop)].count, edges.from, edges.to);
+}
+
+// Names a relation only where the types alone would be read as something else.
+Metapath metapath_along(const Graph& graph, std::int32_t target, const std::vector<Hop>& hops) {
+  Metapath metapath{.types = {target}, .hops = hops};
+  for (const Hop hop : hops) metapath.types.push_back(hop_end(graph, hop));
+  const std::vector<std::string> type_names = names_of(graph.node_types);
+  metapath.name = type_names[metapath.source()];
+  for (std::size_t step = hops.size(); step-- > 0;) {
+    const Hop hop = hops[step];
+    const std::int32_t from = metapath.types[step];
+    const std::int32_t to = metapath.types[step + 1];
+    std::string plain = fmt::format("{}-{}", type_names[from], metapath.name);
+    if (hops_between(graph, from, to) == std::vector{hop} && longest_name(plain, type_names) == from) {
+      metapath.name = std::move(plain);
+    } else {
+      const bool one_way = from == to && hop.direction != Direction::both;
+      metapath.name =
+          fmt::format("{}-@{}{}-{}", type_names[from], graph.relations[hop.relation].name,
+                      one_way ? kDirectionSuffixes[static_cast<int>(hop.direction)] : "", metapath.name);
+    }
+  }
+  return metapath;
 }
 
 Metapath parse_metapath(const Graph& graph, std::string_view spelling) {
   return MetapathParser(graph, spelling).parse();
-}
-
-std::vector<Metapath> short_metapaths(const Graph& graph, std::int32_t target) {
-  std::vector<Metapath> metapaths;
-  std::vector<std::tuple<std::int32_t, std::vector<std::int64_t>, std::vector<std::int32_t>>> seen;
-  for (const Hop hop : hops_from(graph, target)) {
-    // Other libraries ask users to list each relation's reverse, which here would only repeat it.
-    Metapath one_hop = metapath_along(graph, target, {hop});
-    SparseMatrix edges = adjacency(graph, hop);
-    std::tuple identity{one_hop.source(), std::move(edges.offsets), std::move(edges.indices)};
-    if (std::ranges::count(seen, identity) > 0) continue;
-    seen.push_back(std::move(identity));
-    metapaths.push_back(std::move(one_hop));
-    if (hop.direction != Direction::both)
-      metapaths.push_back(metapath_along(graph, target, {hop, reversed({hop})[0]}));
-  }
-  return metapaths;
 }
 
 }  // namespace metafuse

@@ -1,6 +1,7 @@
-// Metapaths: how they are spelt, and which ones a graph offers.
+// Metapaths: how they are spelt, and the hops that they are made of.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -20,7 +21,7 @@ struct Hop {
   std::int32_t relation = 0;
   Direction direction = Direction::forward;
 
-  bool operator==(const Hop&) const = default;
+  auto operator<=>(const Hop&) const = default;
 };
 
 /// A walk from the target type, types.front(), to the source type, types.back().
@@ -33,17 +34,30 @@ struct Metapath {
   std::int32_t source() const { return types.back(); }
 };
 
-/// The same hops walked from the other end.
+/// The same, walked from the other end.
+Hop reversed(Hop hop);
 std::vector<Hop> reversed(const std::vector<Hop>& hops);
+std::vector<Hop> there_and_back(std::vector<Hop> hops);
+
+/// The node type where a hop arrives.
+std::int32_t hop_end(const Graph& graph, Hop hop);
+
+/// Each relation at `type`, walked away from it.
+std::vector<Hop> hops_from(const Graph& graph, std::int32_t type);
+
+struct HopEdges {
+  std::vector<std::int32_t> from, to;
+};
+
+/// A relation's edges as a hop walks them, with their repeats.
+HopEdges hop_edges(const Graph& graph, Hop hop);
 
 /// The pairs that a hop joins, with a row for each node that it starts from.
 SparseMatrix adjacency(const Graph& graph, Hop hop);
 
+Metapath metapath_along(const Graph& graph, std::int32_t target, const std::vector<Hop>& hops);
+
 /// Throws InputError for a spelling that is unknown, ambiguous or does not chain.
 Metapath parse_metapath(const Graph& graph, std::string_view spelling);
-
-/// For each relation at `target`: one hop along it and, where that leaves the type, there and back.
-/// A relation that joins the same pairs as an earlier one is passed over.
-std::vector<Metapath> short_metapaths(const Graph& graph, std::int32_t target);
 
 }  // namespace metafuse

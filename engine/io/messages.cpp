@@ -26,14 +26,18 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 void note(std::string_view text) { fmt::print(stderr, "note: {}\n", text); }
 
+std::string printable(std::string_view text) {
+  std::string plain(text);
+  std::ranges::replace_if(plain, [](unsigned char c) { return c < ' '; }, ' ');
+  return plain;
+}
+
 std::string shown(std::string_view text) {
   std::size_t length = std::min<std::size_t>(text.size(), 60);
   // Never cut inside a UTF-8 character.
   while (length > 0 && length < text.size() && (static_cast<unsigned char>(text[length]) >> 6U) == 2)
     --length;
-  std::string part(text.substr(0, length));
-  std::ranges::replace_if(part, [](unsigned char c) { return c < ' '; }, ' ');
-  return fmt::format("'{}{}'", part, length < text.size() ? "..." : "");
+  return fmt::format("'{}{}'", printable(text.substr(0, length)), length < text.size() ? "..." : "");
 }
 
 std::string listed(const std::vector<std::string>& names) { return fmt::to_string(fmt::join(names, ", ")); }

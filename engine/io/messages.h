@@ -10,6 +10,9 @@ namespace metafuse {
 /// Tells the user, on standard error, of something that does not stop the program.
 void note(std::string_view text);
 
+/// A user's text, with spaces for its control characters.
+std::string printable(std::string_view text);
+
 /// A user's text in quotes, cut short and with no control characters.
 std::string shown(std::string_view text);
 

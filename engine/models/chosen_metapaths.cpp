@@ -1,6 +1,33 @@
 #include "engine/models/chosen_metapaths.h"
 
+#include "engine/inspect/metapath_choice.h"
+#include "engine/io/messages.h"
+
 namespace metafuse {
+namespace {
+
+std::vector<Metapath> pick_and_announce(const ModelRequest& request, int32_t type, ChoiceLimits limits) {
+  const Graph& graph = request.graph.host();
+  const Settings& settings = request.settings;
+  if (settings.predicts == Predicts::links) limits.link = settings.link.empty() ? graph.link : settings.link;
+  MetapathSurvey survey(graph, type, request.labelled.train,
+                        {.max_neighbours = settings.max_neighbours, .seed = request.run.seed});
+  MetapathChoice choice = choose_metapaths(survey, limits);
+  if (choice.metapaths.empty() && !choice.left_out.empty()) {
+    throw InputError("no metapath for {} fits in the memory limit; {}", graph.node_types[type].name,
+                     choice.left_out[0]);
+  }
+  for (const std::string& line : choice.left_out) request.warn(line);
+  std::vector<std::string> names(choice.metapaths.size());
+  std::ranges::transform(choice.metapaths, names.begin(), &Metapath::name);
+  if (!names.empty()) {
+    request.notify(fmt::format("no metapath for {} was given, so these are used: {}; inspect_graph shows why",
+                               graph.node_types[type].name, listed(names)));
+  }
+  return std::move(choice.metapaths);
+}
+
+}  // namespace
 
 // A manifest may list metapaths for other tasks too. One on the command line is meant for this task.
 std::vector<Metapath> given_metapaths(const ModelRequest& request, int32_t type) {
@@ -23,14 +50,13 @@ std::vector<Metapath> given_metapaths(const ModelRequest& request, int32_t type)
 }
 
 std::vector<Metapath> picked_metapaths(const ModelRequest& request, int32_t type) {
-  request.notify(fmt::format("no metapath for {} was given, so short ones are used",
-                             request.graph.host().node_types[type].name));
-  return short_metapaths(request.graph.host(), type);
+  return pick_and_announce(request, type, {.within_type_only = true});
 }
 
 InputError no_usable_metapath(const ModelRequest& request, int32_t type, bool within_type_only) {
   return InputError(
-      "there is no usable metapath that starts at {}{}; add a relation for it, or name one with --metapaths",
+      "there is no usable metapath that starts at {}{}, so there is nothing to learn from; add a relation "
+      "with edges for it, or name one with --metapaths",
       request.graph.host().node_types[type].name,
       within_type_only ? " and returns there, as walks and --aggregator none need" : "");
 }
@@ -39,7 +65,14 @@ std::vector<const Subgraph*> chosen_subgraphs(const ModelRequest& request, int32
                                               bool within_type_only) {
   std::vector<Metapath> metapaths = given_metapaths(request, type);
   const bool picking = metapaths.empty();
-  if (picking) metapaths = picked_metapaths(request, type);
+  if (picking) {
+    metapaths = pick_and_announce(request, type,
+                                  {.bytes = static_cast<double>(request.graph.limits().bytes) /
+                                            static_cast<double>(request.types.size()),
+                                   .dim = request.settings.dim,
+                                   .within_type_only = within_type_only});
+    request.graph.keep_only(type, metapaths);
+  }
   std::vector<const Subgraph*> subgraphs;
   for (const Metapath& metapath : metapaths) {
     if (within_type_only && metapath.source() != type) continue;

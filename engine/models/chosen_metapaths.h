@@ -8,12 +8,13 @@ namespace metafuse {
 /// Those of --metapaths, else the manifest's, that start at `type`; none twice.
 std::vector<Metapath> given_metapaths(const ModelRequest& request, int32_t type);
 
-/// The short ones, for a type that was given none. It tells the user so.
+/// For walks from a type that was given none: some that return to it. It tells the user which.
 std::vector<Metapath> picked_metapaths(const ModelRequest& request, int32_t type);
 
 InputError no_usable_metapath(const ModelRequest& request, int32_t type, bool within_type_only);
 
-/// The subgraphs of the given metapaths, else of the picked ones that fit in memory. There is at least one.
+/// The subgraphs of the given metapaths, else of some that are chosen to fit in memory. There is at least
+/// one.
 std::vector<const Subgraph*> chosen_subgraphs(const ModelRequest& request, int32_t type,
                                               bool within_type_only);
 

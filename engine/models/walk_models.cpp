@@ -54,9 +54,7 @@ std::vector<Metapath> cycles_of(const ModelRequest& request, bool each_type_star
       return each_type_starts ? cycle.target() == type : std::ranges::count(cycle.types, type) > 0;
     };
     if (std::ranges::any_of(cycles, serves)) continue;
-    for (Metapath& metapath : picked_metapaths(request, type)) {
-      if (metapath.source() == type) cycles.push_back(std::move(metapath));
-    }
+    for (Metapath& metapath : picked_metapaths(request, type)) cycles.push_back(std::move(metapath));
     if (std::ranges::none_of(cycles, serves)) throw no_usable_metapath(request, type, true);
   }
   for (const Metapath& cycle : cycles) request.notify("walks follow " + cycle.name);

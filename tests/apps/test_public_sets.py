@@ -3,6 +3,7 @@
 import os
 import unittest
 
+from inspection_case import number, rows_of
 from program_case import ProgramCase
 
 
@@ -22,6 +23,17 @@ class PublicSets(ProgramCase):
         said = self.call("--data dblp --epochs 1").stderr
         for edges in (11_113, 5_000_495, 7_043_571, 19_645):
             self.assertIn(f": {edges} edges", said)
+
+    def test_inspection_finds_no_leak_and_the_sizes_that_scipy_gives(self):
+        for name in ("imdb", "acm", "dblp"):
+            report = self.call(f"--data {name}", program="inspect_graph").stdout
+            self.assertNotIn("give away", report)
+        rows = rows_of(report, "Metapaths")
+        for middle, pairs in (("conference", 5_000_495), ("term", 7_043_571)):
+            self.assertAlmostEqual(
+                number(rows[f"author-paper-{middle}-paper-author"]["pairs"]) / pairs, 1, delta=0.1
+            )
+        self.assertEqual(rows["author-paper-conference-paper-author"]["use"], "both")
 
     def test_amazon_video(self):
         scores = self.train("--data amazon-video --walks 4 --epochs 40", program="train_linkpred")["mean"]

@@ -61,13 +61,16 @@ TEST(Metapath, FaultsNameTheStepAndWhatWouldFit) {
   }
 }
 
-TEST(Metapath, ShortOnesReadBack) {
+TEST(Metapath, NamesReadBack) {
   const Graph graph = market();
-  EXPECT_EQ(short_metapaths(graph, 0).size(), 7U);
+  EXPECT_EQ(hops_from(graph, 0).size(), 4U);
   for (std::int32_t type = 0; type < std::ssize(graph.node_types); ++type) {
-    for (const Metapath& metapath : short_metapaths(graph, type)) {
-      EXPECT_EQ(metapath.target(), type);
-      EXPECT_EQ(parse_metapath(graph, metapath.name).hops, metapath.hops) << metapath.name;
+    for (const Hop hop : hops_from(graph, type)) {
+      for (const std::vector<Hop>& hops : {std::vector{hop}, there_and_back({hop})}) {
+        const Metapath metapath = metapath_along(graph, type, hops);
+        EXPECT_EQ(metapath.target(), type);
+        EXPECT_EQ(parse_metapath(graph, metapath.name).hops, hops) << metapath.name;
+      }
     }
   }
 }

@@ -26,6 +26,19 @@ endif()
 
 # Parsing library headers is most of the work of both the compiler and clang-tidy, so files go in batches.
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile several files at a time")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 32 CACHE STRING "How many files")
+
+# Writes a file that includes the further arguments, with `before` and `after` around them.
+function(write_batch file before after)
+  list(TRANSFORM ARGN REPLACE ".+" "#include \"\\0\"\n" OUTPUT_VARIABLE lines)
+  string(JOIN "" text "${before}" ${lines} "${after}")
+  file(CONFIGURE OUTPUT ${file} CONTENT "@text@" @ONLY)
+endfunction()
+
+# For a folder whose code takes longer to optimise than to run.
+macro(optimise_less level)
+  string(REPLACE -O3 ${level} CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+endmacro()
 
 find_program(CCACHE ccache)
 if(CCACHE)

@@ -1,4 +1,6 @@
 find_package(CLI11 REQUIRED)
+# Not -O0, because the linker would take these files' copies of templates for the engine too.
+optimise_less(-O1)
 
 file(GLOB sources CONFIGURE_DEPENDS command_line/*.cpp)
 add_library(metafuse_command_line STATIC ${sources})

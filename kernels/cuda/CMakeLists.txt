@@ -4,6 +4,12 @@ unset(CMAKE_CXX_STANDARD_REQUIRED)
 unset(CMAKE_CXX_EXTENSIONS)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cu)
+# CMake batches CUDA files only from version 3.31. nvcc compiles the batch for each architecture in parallel.
+if(CMAKE_UNITY_BUILD)
+  write_batch(batch.cu "" "" ${sources})
+  set(sources ${CMAKE_CURRENT_BINARY_DIR}/batch.cu)
+  add_compile_options(--threads=0)
+endif()
 add_library(metafuse_cuda MODULE ${sources})
 target_link_libraries(metafuse_cuda PRIVATE metafuse_operations CUDA::cublas ${CMAKE_DL_LIBS})
 # Line info lets Nsight show source lines, and costs no speed.

@@ -1,5 +1,5 @@
 find_package(rapidcheck REQUIRED)
-find_package(ZLIB REQUIRED)
+optimise_less(-O0)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(engine_tests ${sources})

@@ -1,3 +1,5 @@
+optimise_less(-O1)
+
 # The tests of every back end. Each program that links them defines backends_under_test.
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp ../models/*.cpp)
 add_library(operation_tests OBJECT ${sources})

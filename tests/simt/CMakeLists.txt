@@ -9,7 +9,7 @@ target_link_libraries(simt_emulator PUBLIC metafuse_operations Boost::context ${
 file(GLOB kernels CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/kernels/cuda/*.cu)
 foreach(kernel IN LISTS kernels)
   cmake_path(GET kernel STEM stem)
-  file(CONFIGURE OUTPUT ${stem}.cu.cpp CONTENT "#include \"${kernel}\"\n")
+  write_batch(${stem}.cu.cpp "" "" ${kernel})
   list(APPEND sources ${CMAKE_CURRENT_BINARY_DIR}/${stem}.cu.cpp)
 endforeach()
 

@@ -84,7 +84,7 @@ class Report(ProgramCase):
             self.page(f"--data demo --epochs 4 --repeats 2 {flags}", *sections)
             for flags in ("--threads 1", "--seed 5", "--threads 3")
         )
-        untimed = [re.sub(r".*(_ms<|_mb<|device: ).*", "", page.text) for page in (first, other, again)]
+        untimed = [re.sub(r"(_ms<|_mb<|device: ).*", "", page.text) for page in (first, other, again)]
         self.assertEqual(untimed[0], untimed[2])
         self.assertNotEqual(untimed[0], untimed[1])
         self.assertIn("synthetic", again.text)
@@ -96,6 +96,15 @@ class Report(ProgramCase):
         (self.folder / "out").mkdir()
         self.write("out/report.html", "mine")
         self.refuses("--data demo --out out", "report.html", "--force")
+
+    def test_an_id_with_a_line_break_keeps_to_one_line_of_the_ids(self):
+        self.write_people(lambda k: "ab"[k % 2])
+        with (self.folder / "people.csv").open("a") as people:
+            people.write('"two\nlines",a\n')
+        self.train("--data . --model rgcn")
+        ids = (self.folder / "out/embeddings/person.ids.txt").read_text(encoding="utf-8").splitlines()
+        self.assertCountEqual(ids, [*(f"@p{k}" for k in range(200)), "two␊lines"])
+        self.assertIn("two\nlines", [row["id"] for row in self.table("out/predictions.csv")])
 
     def test_several_labels(self):
         self.write_people(lambda k: "all|odd" if k % 2 else "all")

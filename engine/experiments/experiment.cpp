@@ -225,13 +225,14 @@ void Experiment::repeat(const std::function<Scores(uint64_t seed)>& run) {
     progress_.note("nothing was saved: --out DIR keeps the model, the embeddings and the predictions");
     return;
   }
-  write_history(*folder_, histories_);
+  RunFolder& folder = *folder_;
+  write_history(folder, histories_);
   complete_page();
-  write_report(*folder_, page_);
-  write_metrics(*folder_, config_of(settings_), runs_);
-  folder_->finish();
+  write_report(folder, page_);
+  write_metrics(folder, config_of(settings_), runs_);
+  folder.finish();
   if (resumption_) resumption_->finish();
-  progress_.note("saved in " + folder_->path().string());
+  progress_.note("saved in " + folder.path().string());
 }
 
 RunFolder* Experiment::folder_for_outputs() { return folder_ && runs_.empty() ? &*folder_ : nullptr; }

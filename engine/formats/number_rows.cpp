@@ -14,7 +14,7 @@ const std::string_view* append_numbers(const std::vector<std::string_view>& fiel
                                        std::vector<Number>& numbers) {
   for (const std::string_view& field : fields) {
     const std::optional<double> number = parse_number(field);
-    if (!number || !(fits_float(*number) || (gaps == Gaps::allowed && std::isnan(*number)))) return &field;
+    if (!number || (!fits_float(*number) && (gaps != Gaps::allowed || !std::isnan(*number)))) return &field;
     numbers.push_back(static_cast<Number>(*number));
   }
   return nullptr;

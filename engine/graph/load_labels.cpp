@@ -278,6 +278,7 @@ Labels load_labels(const Manifest::Nodes& nodes, const std::optional<NodeCount>&
 Labels load_labels(const Manifest::Nodes& nodes, const NodeTable& table) {
   const NodeColumns& wanted = nodes.table;
   std::vector<Column> columns;
+  columns.reserve(wanted.labels.size());
   for (const std::string& name : wanted.labels) columns.push_back(table.column(name));
   Labels labels = columns.size() == 1 ? labels_of_column(columns[0], nodes)
                                       : labels_of_grid(label_grid_of(columns, nodes), nodes);

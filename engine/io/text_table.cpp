@@ -106,7 +106,7 @@ void TextTable::split(std::string_view line) {
   separator_ = find_separator(line, spaced_words_);
   if (const std::string_view comment = trimmed(whole.substr(line.size()));
       first_doubtful_comment_ == 0 && comment.size() > 1 &&
-      !(line.empty() && (comment[1] == ' ' || comment[1] == '#')))
+      (!line.empty() || (comment[1] != ' ' && comment[1] != '#')))
     first_doubtful_comment_ = line_;
   const CellSplitter::Outcome outcome = splitter_.split(line, separator_);
   if (outcome == CellSplitter::Outcome::open_quote)

@@ -22,7 +22,7 @@ HWY_INLINE void for_block_vectors(int64_t blocks, const Visit& visit) {
       visit(tag, first, hn::Not(hn::FirstN(tag, done - first)));
     }
   };
-  if (blocks >= kLanes) {
+  if (blocks >= kLanes) {  // NOLINT(bugprone-branch-clone): the tags are alike only in a scalar build.
     cover(FloatTag());
   } else if (blocks >= 4) {
     cover(hn::CappedTag<float, 4>());

@@ -34,8 +34,8 @@ struct ClassifierRun {
     return trainer.train({*model, task}, [](const TrainingHistory& /*so_far*/) {});
   }
 
-  DenseMatrix predict() { return head.predict(model->all_task_inputs(0)); }
-  std::vector<int32_t> classes() {
+  DenseMatrix predict() const { return head.predict(model->all_task_inputs(0)); }
+  std::vector<int32_t> classes() const {
     const DenseMatrix predicted = predict();
     std::vector<int32_t> likeliest(predicted.rows);
     for (int32_t node = 0; node < predicted.rows; ++node)

@@ -37,7 +37,7 @@ class PlainRgcn {
 
   PlainRgcn(ClassifierRun& run, const Graph& graph)
       : run_(run), graph_(graph), numbering_(graph), width_(run.settings.dim) {
-    for (Parameters::Entry entry : run.parameters().entries())
+    for (const Parameters::Entry& entry : run.parameters().entries())
       weights_[entry.name] = download(run.backend, entry.parameter.value());
     for (size_t index = 0; index < graph.relations.size(); ++index) {
       const Relation& relation = graph.relations[index];

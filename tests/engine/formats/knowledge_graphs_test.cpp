@@ -225,7 +225,7 @@ TEST(KnowledgeGraphs, AnyTriplesReadBackWhateverTheirOrder) {
     RC_ASSERT(edges_of(shuffled) == edges);
     RC_ASSERT(shuffled.node_types[0].ids == graph.node_types[0].ids);
     // However a relation is named, a metapath along it can be spelt.
-    const Metapath last = short_metapaths(graph, 0).back();
+    const Metapath last = metapath_along(graph, 0, {hops_from(graph, 0).back()});
     RC_ASSERT(parse_metapath(graph, last.name).hops == last.hops);
   }));
 }

@@ -6,18 +6,13 @@
 #include "engine/graph/link_split.h"
 #include "engine/graph/load.h"
 #include "engine/graph/relation_family.h"
-#include "tests/engine/scratch.h"
+#include "tests/engine/formats/format_folder.h"
 
 namespace metafuse {
 namespace {
 
 using Names = std::vector<std::string>;
 using Numbers = std::vector<float>;
-
-Numbers feature_values(const NodeType& type) {
-  const auto* dense = std::get_if<DenseMatrix>(&type.features);
-  return dense != nullptr ? dense->values : densified(std::get<SparseMatrix>(type.features)).values;
-}
 
 /// Each edge as "from>to".
 Names edges_of(const Graph& graph, std::size_t index) {

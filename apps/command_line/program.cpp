@@ -130,6 +130,10 @@ bool Flags::given(const char* flag) const {
   return option != nullptr && option->count() > 0;
 }
 
+bool Flags::typed(const char* flag) const {
+  return std::ranges::count(app_.parse_order(), app_.get_option_no_throw(flag)) > 0;
+}
+
 void Flags::reapply() {
   for (CLI::Option* option : app_.get_options()) {
     if (option->count() > 0) option->run_callback();

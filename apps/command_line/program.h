@@ -42,6 +42,8 @@ class Flags {
 
   /// After parsing: whether the user gave a flag,
   bool given(const char* flag) const;
+  /// whether on the command line itself,
+  bool typed(const char* flag) const;
   /// and their values again, over any defaults that have been changed since.
   void reapply();
   /// Takes the flags that the user has not given from text that --config could hold.

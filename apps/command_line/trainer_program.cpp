@@ -1,5 +1,6 @@
 #include "apps/command_line/trainer_program.h"
 
+#include <cmath>
 #include <sstream>
 
 #include "apps/command_line/program.h"
@@ -17,7 +18,7 @@ std::array<double, 3> shares_in(const std::string& text) {
   std::istringstream in(text);
   in >> shares[0] >> first_mark >> shares[1] >> second_mark >> shares[2];
   if (!in || !in.eof() || first_mark != ':' || second_mark != ':' || shares[0] <= 0 || shares[1] < 0 ||
-      shares[2] < 0) {
+      shares[2] < 0 || !std::isfinite(shares[0] + shares[1] + shares[2])) {
     throw InputError("--split {} is not the training, validation and test shares, such as 7:1:2", text);
   }
   return shares;
@@ -34,7 +35,8 @@ void add_link_flags(Flags& flags, Settings& settings) {
                "all for both");
   flags.number("--negatives", settings.negatives, 1, 1000,
                "Drawn for each positive in each epoch, unless the manifest gives them");
-  flags.number("--top-k", settings.top_k, 0, INT32_MAX, "The k of recall@k and NDCG@k; 0 leaves them out");
+  flags.number("--top-k", settings.top_k, 0, INT32_MAX,
+               "The k of recall@k and NDCG@k on one relation's links; 0 leaves them out");
 }
 
 void add_data_flags(Flags& flags, Settings& settings) {
@@ -164,7 +166,7 @@ void take_up(const std::string& folder, Flags& flags, Settings& settings) {
 void refuse_idle_flags(const Flags& flags, const Settings& settings) {
   const auto refuse = [&](std::initializer_list<const char*> idle) {
     for (const char* flag : idle) {
-      if (flags.given(flag))
+      if (flags.typed(flag))
         throw InputError("{} means nothing to --model {}; drop the flag, or choose another model", flag,
                          settings.model);
     }
@@ -175,6 +177,17 @@ void refuse_idle_flags(const Flags& flags, const Settings& settings) {
             "--supervision-share"});
   } else {
     refuse({"--sample", "--penalty"});
+  }
+}
+
+/// A --config may come from a run of another model, or with the other decomposition.
+void drop_overridden_settings(const Flags& flags, Settings& settings) {
+  if (flags.typed("--bases") && !flags.typed("--blocks") && settings.bases > 0) settings.blocks = 0;
+  if (flags.typed("--blocks") && !flags.typed("--bases") && settings.blocks > 0) settings.bases = 0;
+  if (settings.model == "distmult") settings.layers = settings.bases = settings.blocks = 0;
+  if (is_relational(settings)) {
+    settings.supervision_share = 0;
+    settings.metapaths.clear();
   }
 }
 
@@ -196,7 +209,7 @@ int run_trainer(const TrainerProgram& program, int argc, char** argv) {
         if (flags.given("--resume")) take_up(resumed, flags, settings);
         if (!flags.given("--data")) throw InputError("--data is required; see --help");
         refuse_idle_flags(flags, settings);
-
+        drop_overridden_settings(flags, settings);
         program.run(settings);
       });
 }

@@ -56,11 +56,12 @@ Scores regression_scores(const DenseMatrix& truth, const DenseMatrix& predicted,
       spread += std::pow(value - mean, 2);
     }
     all_squared += squared;
-    explained += spread > 0 ? 1 - squared / spread : 0;
+    explained += spread > 0 ? 1 - squared / spread : NAN;
   }
-  return {{"rmse", std::sqrt(all_squared / count / truth.columns)},
-          {"mae", absolute / count / truth.columns},
-          {"r2", explained / truth.columns}};
+  Scores scores{{"rmse", std::sqrt(all_squared / count / truth.columns)},
+                {"mae", absolute / count / truth.columns}};
+  if (!std::isnan(explained)) scores.emplace_back("r2", explained / truth.columns);
+  return scores;
 }
 
 }  // namespace

@@ -121,7 +121,7 @@ void classify_graphs(const Settings& settings) {
                                set.graphs.count, labels_in_words(labels), set.first_nodes.back(),
                                set.type_names.size(), set.joined.relations.size()));
   experiment.state(
-      fmt::format("split: {}-fold cross-validation; each run validates on a tenth of its training graphs",
+      fmt::format("split: {}-fold cross-validation; each run validates on every tenth of its other graphs",
                   settings.folds));
   experiment.depend_on(labels);
   experiment.depend_on(set.first_nodes);

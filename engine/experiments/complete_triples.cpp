@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <chrono>
+#include <cmath>
 #include <numeric>
 
 #include "engine/report/csv_writer.h"
@@ -82,7 +83,7 @@ void TripleRun::write_predictions(RunFolder& folder) const {
     for (size_t index = 0; index < split_.test.size(); ++index) {
       const auto [head, relation, tail] = split_.names_of(split_.test[index]);
       write_csv_row(
-          out, {head, relation, tail, fmt::to_string(scores[index]),
+          out, {head, relation, tail, std::isnan(scores[index]) ? "" : fmt::to_string(scores[index]),
                 fmt::to_string(ranks_.filtered[2 * index + 1]), fmt::to_string(ranks_.filtered[2 * index])});
     }
   });

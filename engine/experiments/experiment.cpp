@@ -81,16 +81,16 @@ Experiment::Experiment(const Settings& settings)
     : settings_(settings),
       folds_(settings.predicts == Predicts::graphs ? settings.folds : 1),
       progress_(settings.quiet) {
-  if (!settings.out.empty()) {
-    folder_.emplace(settings.out, settings.force || settings.resumes);
-    resumption_.emplace(settings,
-                        config_of(settings).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
-                        progress_);
-    folder_->deal_with_leftovers(settings.resumes);
-  }
+  if (!settings.out.empty()) folder_.emplace(settings.out, settings.force || settings.resumes);
   OpenedDevice device = open_device(settings.device, settings.threads);
   backend_ = std::move(device.backend);
   memory_limit_ = memory_limit_on(*backend_, settings.memory_limit);
+  if (folder_) {
+    resumption_.emplace(settings,
+                        config_of(settings).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
+                        memory_limit_, progress_);
+    folder_->deal_with_leftovers(settings.resumes);
+  }
   state("device: " + device.description);
 }
 
@@ -107,7 +107,8 @@ Notify Experiment::notify() {
 
 DeviceGraph Experiment::device_graph(const Graph& graph) {
   if (is_first_run()) depend_on(graph);
-  return {*backend_, graph, {memory_limit_, settings_.max_neighbours, {settings_.seed}}, notify()};
+  const int64_t limit = resumption_ ? resumption_->first_memory_limit() : memory_limit_;
+  return {*backend_, graph, {limit, settings_.max_neighbours, {settings_.seed}}, notify()};
 }
 
 ModelRequest Experiment::request(Trainer& trainer, DeviceGraph& graph, std::vector<int32_t> types) {

@@ -38,13 +38,21 @@ StopRequests::~StopRequests() {
 
 bool StopRequests::pending() { return stop_flag(); }
 
-Resumption::Resumption(const Settings& settings, std::string config, Progress& progress)
+Resumption::Resumption(const Settings& settings, std::string config, int64_t memory_limit, Progress& progress)
     : settings_(settings),
       progress_(progress),
-      checkpoint_(settings.out, {settings.predicts, std::move(config), std::filesystem::current_path()},
+      checkpoint_(settings.out,
+                  {settings.predicts, std::move(config), std::filesystem::current_path(), memory_limit},
                   start_of(settings)) {}
 
+void Resumption::depend_on(const std::vector<std::string>& names) {
+  if (has_trained_) return;
+  for (const std::string& name : names)
+    checkpoint_.depend_on(std::as_bytes(std::span(name.c_str(), name.size() + 1)));
+}
+
 void Resumption::depend_on(const Labels& labels) {
+  depend_on(labels.class_names);
   depend_on(labels.classes);
   depend_on(labels.split);
   depend_on(labels.values.values);
@@ -53,6 +61,7 @@ void Resumption::depend_on(const Labels& labels) {
 void Resumption::depend_on(const Graph& graph) {
   for (const NodeType& type : graph.node_types) {
     depend_on(std::vector{type.count});
+    depend_on(type.ids);
     if (type.labels) depend_on(*type.labels);
     if (const auto* dense = std::get_if<DenseMatrix>(&type.features)) depend_on(dense->values);
     if (const auto* sparse = std::get_if<SparseMatrix>(&type.features)) {
@@ -67,9 +76,9 @@ void Resumption::depend_on(const Graph& graph) {
     for (size_t edge = 0; edge < relation.from_nodes.size(); ++edge)
       sum += hash_word(hash_word(1, relation.from_nodes[edge]), relation.to_nodes[edge]);
     depend_on(std::vector{sum});
+    depend_on(std::vector{relation.name});
   }
-  for (const std::string& metapath : graph.metapaths)
-    depend_on(std::vector(metapath.begin(), metapath.end()));
+  depend_on(graph.metapaths);
 }
 
 void Resumption::save_and_stop_if_asked(const std::function<void()>& save) {
@@ -85,7 +94,7 @@ void Resumption::save_and_stop_if_asked(const std::function<void()>& save) {
   }
   last_save_ = Clock::now();
   if (stops)
-    throw std::runtime_error(fmt::format("stopped and saved; go on with --resume {}", settings_.out));
+    throw std::runtime_error(fmt::format("stopped and saved; go on with {}", resume_flag(settings_.out)));
 }
 
 void Resumption::stop_if_asked() {
@@ -99,8 +108,10 @@ const Checkpoint::Run* Resumption::tested(int64_t run) const {
 
 TrainingHistory Resumption::begin_run(int64_t run, Trainer& trainer) {
   if (!has_trained_) {
-    for (const Parameters::Entry& entry : trainer.context().parameters.entries())
+    for (const Parameters::Entry& entry : trainer.context().parameters.entries()) {
+      depend_on(std::vector{entry.name});
       depend_on(std::vector<int64_t>{entry.parameter.value().rows, entry.parameter.value().columns});
+    }
     checkpoint_.begin_training();
     has_trained_ = true;
   }

@@ -25,11 +25,15 @@ class StopRequests {
 
 class Resumption {
  public:
-  Resumption(const Settings& settings, std::string config, Progress& progress);
+  Resumption(const Settings& settings, std::string config, int64_t memory_limit, Progress& progress);
+
+  /// The limit when the job was first started, so that it chooses the same metapaths again.
+  int64_t first_memory_limit() const { return checkpoint_.first_memory_limit(); }
 
   /// What the first run's results depend on, so that a resumed job can tell whether its data has changed.
   void depend_on(const Graph& graph);
   void depend_on(const Labels& labels);
+  void depend_on(const std::vector<std::string>& names);
   template <class Value>
   void depend_on(const std::vector<Value>& values) {
     if (!has_trained_) checkpoint_.depend_on(std::as_bytes(std::span(values)));

@@ -9,6 +9,13 @@ namespace metafuse {
 
 class DeviceFeatures {
  public:
+  struct Sparse {
+    Sparse(Backend& backend, const SparseMatrix& matrix);
+
+    DeviceCsr pattern;
+    Buffer<float> values;
+  };
+
   /// A type with no features has zero columns.
   DeviceFeatures(Backend& backend, int32_t nodes, const Features& features);
 
@@ -24,13 +31,6 @@ class DeviceFeatures {
   void multiply_transposed(Matrix<const float> x, Matrix<float> out) const;
 
  private:
-  struct Sparse {
-    Sparse(Backend& backend, const SparseMatrix& matrix);
-
-    DeviceCsr pattern;
-    Buffer<float> values;
-  };
-
   Backend* backend_;
   int32_t nodes_, columns_ = 0;
   MatrixBuffer<float> dense_;

@@ -69,7 +69,7 @@ NodeSplit split_into_folds(const Labels& labels, std::int32_t folds, std::int32_
   }
   // Dealing them out in turn gives every fold its share of each class, however small.
   NodeSplit split;
-  std::int64_t others = fold;
+  std::int64_t others = fold % 10;
   for (std::int64_t place = 0; place < std::ssize(items); ++place) {
     const bool tests = place % folds == fold;
     const bool validates = !tests && ++others % 10 == 0 && std::ssize(items) >= 10;

@@ -1,6 +1,7 @@
 #include "engine/layers/feature_product.h"
 
 #include "engine/error.h"
+#include "kernels/sparse_matmul.h"
 #include "kernels/typed_matmul.h"
 
 namespace metafuse {
@@ -26,6 +27,13 @@ SparseMatrix shifted_features(const SparseMatrix& features, const SparseMatrix& 
     shifted.offsets.push_back(std::ssize(shifted.indices));
   });
   return shifted;
+}
+
+/// An entry of a copy takes four floats' room: its column and its value, listed both ways.
+bool copies_outweigh_dense(const SparseMatrix& features, const SparseMatrix& lists) {
+  int64_t entries = 0;
+  for (const int32_t node : lists.indices) entries += features.offsets[node + 1] - features.offsets[node];
+  return lists.rows > 1 && 4 * entries > int64_t{features.rows} * features.columns;
 }
 
 }  // namespace
@@ -61,21 +69,28 @@ ProductRows rows_of_pairs(Backend& backend, const Graph& host, const RelationalG
 }
 
 FeatureWeights::FeatureWeights(RunContext& run, const Graph& graph, const std::string& name,
-                               const ProductRows& trained, int32_t width, int32_t fan_out)
+                               const ProductRows& trained, int32_t width, int32_t fan_out,
+                               bool reads_features)
     : width_(width) {
   for (size_t index = 0; index < trained.size(); ++index) {
     const NodeType& type = graph.node_types[index];
     const std::string full_name = name + "." + type.name;
     OfType& own = types_.emplace_back();
-    if (const int32_t columns = columns_of(type.features); columns > 0) {
+    if (const int32_t columns = columns_of(type.features); columns > 0 && reads_features) {
       const int64_t rows = int64_t{trained[index].rows} * columns;
       if (rows > INT32_MAX) {
         throw InputError("{} has {} features and {} relations, too many for full weights; use --bases",
                          type.name, columns, trained[index].rows);
       }
       own.weights = run.parameters.declare(full_name, rows, width, Initial::glorot(columns, fan_out));
+      if (const auto* sparse = std::get_if<SparseMatrix>(&type.features);
+          sparse != nullptr && copies_outweigh_dense(*sparse, trained[index])) {
+        own.densified = {run.backend, type.count, columns};
+        upload(run.backend, own.densified.view(), densified(*sparse).values);
+      }
       continue;
     }
+    own.is_table = true;
     for_each_product_row(trained[index], [&](int32_t weight, int32_t node) {
       own.table_keys.push_back(table_key(weight, node));
     });
@@ -86,44 +101,51 @@ FeatureWeights::FeatureWeights(RunContext& run, const Graph& graph, const std::s
 }
 
 FeatureProduct::FeatureProduct(Backend& backend, DeviceGraph& graph, const FeatureWeights& weights,
-                               const ProductRows& rows)
+                               const ProductRows& rows, Mode mode)
     : backend_(&backend) {
   for (int32_t type = 0; type < std::ssize(rows); ++type) {
     const SparseMatrix& lists = rows[type];
     const NodeType& nodes = graph.host().node_types[type];
     const FeatureWeights::OfType& own = weights.types_[type];
-    const bool has_features = columns_of(nodes.features) > 0;
-    if (lists.indices.empty() && (has_features ? lists.rows == 0 : own.table_keys.empty())) continue;
+
+    if (lists.indices.empty() && (own.is_table ? own.table_keys.empty() : lists.rows == 0)) continue;
     Part& part = parts_.emplace_back(Part{rows_, std::ssize(lists.indices), own.weights});
     rows_ += part.rows;
-    if (!has_features) {
-      plan_look_up(part, own.table_keys, lists);
+    const auto* sparse = std::get_if<SparseMatrix>(&nodes.features);
+    if (own.is_table) {
+      plan_look_up(part, own.table_keys, lists, mode);
     } else if (lists.rows == 1 && part.rows == nodes.count) {
-      part.product = {std::shared_ptr<void>(), &graph.features(type)};  // Borrowed from the graph.
-    } else if (const auto* sparse = std::get_if<SparseMatrix>(&nodes.features)) {
-      part.product = std::make_shared<DeviceFeatures>(backend, part.rows, shifted_features(*sparse, lists));
+      part.product = &graph.features(type);
+    } else if (sparse != nullptr && own.densified.view().empty()) {
+      const SparseMatrix copies = shifted_features(*sparse, lists);
+      part.sparse.emplace(backend, copies);
+      if (mode == Mode::training) part.sparse_transposed.emplace(backend, transposed(copies));
     } else {
       part.lists = {backend, lists};
-      part.dense = graph.features(type).dense();
+      part.dense = sparse != nullptr ? own.densified.view() : graph.features(type).dense();
     }
   }
   is_table_ = is_table_ && parts_.size() == 1;
 }
 
 void FeatureProduct::plan_look_up(Part& part, const std::vector<int64_t>& table_keys,
-                                  const SparseMatrix& lists) {
+                                  const SparseMatrix& lists, Mode mode) {
   std::vector<int32_t> table_rows;
-  std::vector<int32_t> product_rows(table_keys.size(), kNoRow);
   auto next = table_keys.begin();
   for_each_product_row(lists, [&](int32_t weight, int32_t node) {
     const int64_t key = table_key(weight, node);
     if (next != table_keys.end() && *next < key) next = std::lower_bound(next, table_keys.end(), key);
     const bool found = next != table_keys.end() && *next == key;
-    if (found) product_rows[next - table_keys.begin()] = static_cast<int32_t>(table_rows.size());
+
     table_rows.push_back(found ? static_cast<int32_t>(next++ - table_keys.begin()) : kNoRow);
   });
-  is_table_ = table_rows == product_rows && std::ranges::count(table_rows, kNoRow) == 0;
+  is_table_ = table_rows.size() == table_keys.size() && std::ranges::count(table_rows, kNoRow) == 0;
   part.table_rows = {*backend_, table_rows};
+  if (mode == Mode::evaluation) return;
+  std::vector<int32_t> product_rows(table_keys.size(), kNoRow);
+  for (int32_t row = 0; row < part.rows; ++row) {
+    if (table_rows[row] != kNoRow) product_rows[table_rows[row]] = row;
+  }
   part.product_rows = {*backend_, product_rows};
 }
 
@@ -132,8 +154,11 @@ Matrix<const float> FeatureProduct::forward(Matrix<float> room) const {
   for (const Part& part : parts_) {
     if (part.rows == 0) continue;
     const Matrix<float> out = room.slice(part.first, part.rows);
-    if (part.product) {
+    if (part.product != nullptr) {
       part.product->multiply(part.weights.value(), {}, out);
+    } else if (part.sparse) {
+      backend_->run(
+          SparseMatMul{part.sparse->pattern.view(), part.sparse->values, part.weights.value(), {}, out});
     } else if (part.dense.columns > 0) {
       backend_->run(TypedMatMul{part.lists.view(), part.dense, part.weights.value(), 1, out});
     } else {
@@ -155,8 +180,10 @@ void FeatureProduct::backward(Matrix<float> room) const {
   if (is_table_) return;
   for (const Part& part : parts_) {
     const Matrix<float> d_out = room.slice(part.first, part.rows);
-    if (part.product) {
+    if (part.product != nullptr) {
       part.product->multiply_transposed(d_out, part.weights.gradient());
+    } else if (const auto& turned = part.sparse_transposed) {
+      backend_->run(SparseMatMul{turned->pattern.view(), turned->values, d_out, {}, part.weights.gradient()});
     } else if (part.dense.columns > 0) {
       backend_->run(TypedMatMulBackward{
           {part.lists.view(), part.dense, part.weights.value()}, d_out, part.weights.gradient()});

@@ -23,7 +23,7 @@ class FeatureWeights {
   /// A table has only the rows that training uses, and reads as zero elsewhere. `fan_out` is for Glorot's
   /// bound.
   FeatureWeights(RunContext& run, const Graph& graph, const std::string& name, const ProductRows& trained,
-                 int32_t width, int32_t fan_out);
+                 int32_t width, int32_t fan_out, bool reads_features = true);
 
   int32_t width() const { return width_; }
 
@@ -32,6 +32,8 @@ class FeatureWeights {
 
   struct OfType {
     Parameter weights;
+    bool is_table = false;
+    MatrixBuffer<float> densified;    ///< Sparse features, where that is less than a copy for each row.
     std::vector<int64_t> table_keys;  ///< For each row, ascending: which weight · 2^32 + the node.
   };
 
@@ -41,8 +43,8 @@ class FeatureWeights {
 
 class FeatureProduct {
  public:
-  FeatureProduct(Backend& backend, DeviceGraph& graph, const FeatureWeights& weights,
-                 const ProductRows& rows);
+  FeatureProduct(Backend& backend, DeviceGraph& graph, const FeatureWeights& weights, const ProductRows& rows,
+                 Mode mode);
 
   /// The rows that `room` needs. A product that is one whole table needs none.
   int64_t room_rows() const { return is_table_ ? 0 : rows_; }
@@ -55,17 +57,18 @@ class FeatureProduct {
   void backward(Matrix<float> room) const;
 
  private:
-  /// One type's rows, in one of three ways.
+  /// One type's rows, in one of four ways.
   struct Part {
     int64_t first = 0, rows = 0;
     Parameter weights;
-    Buffer<int32_t> table_rows, product_rows;       ///< A look-up, and its inverse.
-    std::shared_ptr<const DeviceFeatures> product;  ///< Features that one weight multiplies.
-    DeviceCsr lists;                                ///< Or rows of dense features, for each weight.
+    Buffer<int32_t> table_rows, product_rows;  ///< A look-up, and its inverse.
+    const DeviceFeatures* product = nullptr;   ///< Or all the features, which one weight multiplies.
+    std::optional<DeviceFeatures::Sparse> sparse, sparse_transposed;  ///< Or copies of sparse features.
+    DeviceCsr lists;  ///< Or rows of dense features, for each weight.
     Matrix<const float> dense;
   };
 
-  void plan_look_up(Part& part, const std::vector<int64_t>& table_keys, const SparseMatrix& lists);
+  void plan_look_up(Part& part, const std::vector<int64_t>& table_keys, const SparseMatrix& lists, Mode mode);
 
   Backend* backend_;
   std::vector<Part> parts_;

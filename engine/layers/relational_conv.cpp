@@ -16,7 +16,7 @@ ConvWeights::ConvWeights(const ConvContext& context, const std::string& name, in
                                            Initial::glorot(inputs, outputs))
                       : parameters.declare(name + ".relations", context.graph.relations() * depth, outputs,
                                            Initial::glorot(depth, outputs / blocks));
-  declare_coefficients(context, name);
+  declare_bias_and_coefficients(context, name);
 }
 
 ConvWeights::ConvWeights(const ConvContext& context, const std::string& name, const MessageBlock& trained)
@@ -34,11 +34,12 @@ ConvWeights::ConvWeights(const ConvContext& context, const std::string& name, co
         rows_of_pairs(context.run.backend, host, context.graph, trained.plans[0], trained.sources), width,
         width);
   }
-  declare_coefficients(context, name);
+  declare_bias_and_coefficients(context, name);
 }
 
-void ConvWeights::declare_coefficients(const ConvContext& context, const std::string& name) {
+void ConvWeights::declare_bias_and_coefficients(const ConvContext& context, const std::string& name) {
   const auto [width, bases, blocks] = shape_;
+  if (context.biased) bias_ = context.run.parameters.declare(name + ".bias", 1, width, {});
   if (bases == 0) return;
   Backend& backend = context.run.backend;
   const int64_t relations = context.graph.relations();
@@ -56,9 +57,10 @@ RelationalConv::RelationalConv(const ConvContext& context, const ConvWeights& we
   int64_t rows_by_bases = block_->source_rows;
   if (weights.own_of_features_ && weights.shared_of_features_) {
     own_product_.emplace(*backend_, context.features, *weights.own_of_features_,
-                         rows_of_nodes(host, context.graph, block_->targets));
+                         rows_of_nodes(host, context.graph, block_->targets), mode);
     const auto add = [&](const ProductRows& rows) {
-      return shared_products_.emplace_back(*backend_, context.features, *weights.shared_of_features_, rows)
+      return shared_products_
+          .emplace_back(*backend_, context.features, *weights.shared_of_features_, rows, mode)
           .room_rows();
     };
     if (shape_.bases > 0) {
@@ -80,15 +82,22 @@ int64_t RelationalConv::room_rows() const {
 }
 
 void RelationalConv::write_own_term(Matrix<const float> x, Matrix<float> out) const {
-  if (!own_product_) {
-    if (block_->source_rows > block_->target_rows) {
-      backend_->run(GatherRows{x, block_->own_rows, own_rows_});
-      x = own_rows_;
-    }
-    backend_->run(MatMul{.a = x, .b = weights_->own_.value(), .out = out, .live_rows = block_->live_rows});
-  } else if (const Matrix<const float> term = own_product_->forward(out); term.data != out.data) {
-    backend_->copy(out.data, term.data, out.flat().size * sizeof(float));
+  const Matrix<const float> bias = weights_->bias_.value();
+  if (own_product_) {
+    if (const Matrix<const float> term = own_product_->forward(out); term.data != out.data)
+      backend_->copy(out.data, term.data, out.flat().size * sizeof(float));
+    // A product of no terms leaves the bias.
+    if (!bias.empty())
+      backend_->run(
+          MatMul{{nullptr, out.rows, 0}, {nullptr, 0, out.columns}, Transposed::none, bias, out, Write::add});
+    return;
   }
+  if (block_->source_rows > block_->target_rows) {
+    backend_->run(GatherRows{x, block_->own_rows, own_rows_});
+    x = own_rows_;
+  }
+  backend_->run(
+      MatMul{.a = x, .b = weights_->own_.value(), .bias = bias, .out = out, .live_rows = block_->live_rows});
 }
 
 Matrix<const float> RelationalConv::times_bases(Matrix<const float> x) const {
@@ -188,6 +197,8 @@ void RelationalConv::backward(Matrix<const float> x, Matrix<float> d_x, Matrix<f
                               Matrix<float> room) const {
   const Stage stage(*backend_, "relational convolution backward");
   own_term_backward(x, d_x, d_out);
+  if (const Matrix<float> d_bias = weights_->bias_.gradient(); !d_bias.empty())
+    backend_->run(SumRows{d_out, d_bias});
   const MessagePlan& plan = block_->plans[0];
   const bool messages_of_features = reads_features() && shape_.bases == 0;
   const Matrix<float> d_messages =

@@ -1,4 +1,5 @@
-// R-GCN's layer: out[i] = x[i] · W_0 + Σ_r Σ_j x[j] · W_r / c over the edges j → i under each relation r.
+// R-GCN's layer: out[i] = bias + x[i] · W_0 + Σ_r Σ_j x[j] · W_r / c over the edges j → i under each relation
+// r.
 //
 // A message is computed once for each (relation, source) pair and then summed along the edges. With bases,
 // x is first multiplied by all of them, and a message mixes the results.
@@ -21,6 +22,7 @@ struct ConvContext {
   DeviceGraph& features;
   const RelationalGraph& graph;
   ConvShape shape;
+  bool biased = false;  ///< Not for sampled steps, whose unused rows must stay zero.
 };
 
 /// One layer's weights, which all the passes over different nodes share.
@@ -36,11 +38,12 @@ class ConvWeights {
  private:
   friend class RelationalConv;
 
-  void declare_coefficients(const ConvContext& context, const std::string& name);
+  void declare_bias_and_coefficients(const ConvContext& context, const std::string& name);
 
   ConvShape shape_;  ///< With the width of the output.
   /// The second of each is every relation's weight, or the bases side by side.
   Parameter own_, shared_;
+  Parameter bias_;
   std::optional<FeatureWeights> own_of_features_, shared_of_features_;
   /// With bases. A mix is a block-diagonal product, with each coefficient spread over a row of weights.
   Parameter coefficients_;

@@ -19,8 +19,7 @@ GraphBatch::GraphBatch(const ModelRequest& request, RgcnEncoder& encoder, const 
       types_(static_cast<int32_t>(set.type_names.size())) {
   const int64_t group_count = std::ssize(graphs_) * types_;
   if (group_count > INT32_MAX || types_ * padded(request.settings.dim) > INT32_MAX)
-    throw InputError("{}: {} node types are too many for this --batch-size and --dim", set.joined.name,
-                     types_);
+    throw InputError("{}: {} node types are too many at this --dim", set.joined.name, types_);
   std::vector<int32_t> nodes;
   std::vector<int32_t> groups;
   std::vector<int32_t> rows;

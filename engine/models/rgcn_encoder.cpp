@@ -7,7 +7,7 @@
 namespace metafuse {
 
 ConvShape conv_shape(const Settings& settings) {
-  if (settings.bases > 0 && settings.blocks > 0)
+  if (settings.bases > 0 && settings.blocks > 1)
     throw InputError("--bases and --blocks are two ways to shrink the same weights; give only one of them");
   if (int64_t{settings.bases} * settings.dim > 1 << 24)
     throw InputError("--bases {} times --dim {} is more than 2^24; lower either", settings.bases,
@@ -17,7 +17,7 @@ ConvShape conv_shape(const Settings& settings) {
     for (int32_t blocks = 1; blocks <= settings.dim; ++blocks) {
       if (settings.dim % blocks == 0) divisors.push_back(blocks);
     }
-    throw InputError("--blocks {} does not divide --dim {}; at that width --blocks may be {}",
+    throw InputError("--blocks {} does not divide --dim {}; at that width, give one of --blocks {}",
                      settings.blocks, settings.dim, fmt::join(divisors, ", "));
   }
   return {settings.dim, settings.bases, std::max(settings.blocks, 1)};
@@ -32,7 +32,7 @@ RgcnEncoder::RgcnEncoder(const ModelRequest& request, const Options& options)
     : settings_(request.settings),
       options_(options),
       graph_(request.graph.host(), options.with_inverses),
-      context_{request.run, request.graph, graph_, conv_shape(settings_)},
+      context_{request.run, request.graph, graph_, conv_shape(settings_), options.biased},
       fields_(request.run.backend, graph_, normaliser_of(settings_)) {
   options_.projected = options.projected || context_.shape.blocks > 1 || settings_.layers == 0;
 }
@@ -51,7 +51,7 @@ void RgcnEncoder::declare(const MessageBlocks& trained, const std::vector<int32_
   if (options_.projected) {
     input_.emplace(context_.run, host, "input",
                    rows_of_nodes(host, graph_, trained.empty() ? targets : trained[0]->sources),
-                   settings_.dim, settings_.dim);
+                   settings_.dim, settings_.dim, settings_.layers > 0);
   }
   for (int32_t layer = 0; layer < settings_.layers; ++layer) {
     const std::string name = fmt::format("layer{}", layer + 1);
@@ -70,7 +70,7 @@ RgcnInput::RgcnInput(const RgcnEncoder& encoder, const std::vector<int32_t>& nod
   const ConvContext& context = encoder.context_;
   Backend& backend = context.run.backend;
   product_.emplace(backend, context.features, *encoder.input_,
-                   rows_of_nodes(context.features.host(), context.graph, nodes));
+                   rows_of_nodes(context.features.host(), context.graph, nodes), mode);
   value_ = {backend, product_->room_rows(), context.shape.width};
   if (mode == Mode::training) gradient_ = {backend, product_->room_rows(), context.shape.width};
 }

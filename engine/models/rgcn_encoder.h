@@ -20,6 +20,7 @@ class RgcnEncoder {
     bool projected = false;
     bool rectified = false;  ///< Whether the last layer has a ReLU too.
     bool with_inverses = true;
+    bool biased = true;
     int32_t outputs = 0;  ///< The last layer's width, if it is not --dim.
   };
 

@@ -1,15 +1,19 @@
 #include "engine/models/triple_model.h"
 
+#include <cmath>
+
 namespace metafuse {
 
 TripleModel::TripleModel(const ModelRequest& request, Mode mode)
-    : run_(request.run), settings_(request.settings), encoder_(request, {.projected = true}) {
+    : run_(request.run),
+      settings_(request.settings),
+      encoder_(request, {.projected = true, .biased = false}) {
   const RelationalGraph& graph = encoder_.graph();
   const Graph& host = request.graph.host();
   rows_.resize(graph.nodes(), kNoRow);
   for (int32_t type = 0; type < std::ssize(host.node_types); ++type) {
     type_rows_.push_back(static_cast<int32_t>(nodes_.size()));
-    const bool has_features = columns_of(host.node_types[type].features) > 0;
+    const bool has_features = settings_.layers > 0 && columns_of(host.node_types[type].features) > 0;
     // A saved table may hold entities that this graph gives no edge.
     if (const auto saved = run_.row_keys.find("input." + host.node_types[type].name);
         saved != run_.row_keys.end()) {
@@ -128,7 +132,7 @@ std::vector<float> TripleModel::scores(std::span<const Triple> triples) const {
   const std::vector<float> entity_values = download(run_.backend, entities());
   const std::vector<float> relation_values = download(run_.backend, relations());
   const int64_t width = settings_.dim;
-  std::vector<float> all(triples.size());
+  std::vector<float> all(triples.size(), NAN);
   for (size_t index = 0; index < triples.size(); ++index) {
     const auto [head, relation, tail] = triples[index];
     if (head == kNoRow || relation == kNoRow || tail == kNoRow) continue;

@@ -31,7 +31,7 @@ class TripleModel final : public Model {
   const std::vector<RelationEnds>& relation_ends() const { return encoder_.graph().ends(); }
   /// The graph's triples, in those rows.
   std::vector<Triple> triples() const;
-  /// DistMult's, in the last evaluation; zero for a triple that holds kNoRow.
+  /// DistMult's, in the last evaluation; NaN for a triple that holds kNoRow.
   std::vector<float> scores(std::span<const Triple> triples) const;
 
   /// Frees what only training needs.

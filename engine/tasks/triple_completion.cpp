@@ -12,7 +12,9 @@ std::vector<Triple> TripleCompletion::rows_of(const std::vector<Fact>& facts) co
   std::vector<Triple> triples(facts.size(), {kNoRow, kNoRow, kNoRow});
   for (size_t index = 0; index < facts.size(); ++index) {
     const auto [head, relation, tail] = facts[index];
-    if (relation >= std::ssize(relations) || relations[relation].from_nodes.empty()) continue;
+    if (relation >= std::ssize(relations)) continue;
+    triples[index].relation = relation;
+    if (relations[relation].from_nodes.empty()) continue;
     triples[index] = {model_.entity_row(relations[relation].from, head), relation,
                       model_.entity_row(relations[relation].to, tail)};
   }

@@ -111,6 +111,16 @@ StartedJob job_in(const std::filesystem::path& folder) {
 
 const char* trainer_name(Predicts predicts) { return kTrainerNames.at(static_cast<size_t>(predicts)); }
 
+std::string resume_flag(const std::string& folder) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '/' || c == '.' || c == '_' || c == '-';
+  };
+  if (std::ranges::all_of(folder, is_plain)) return "--resume " + folder;
+  std::string flag = "--resume '";
+  for (const char c : folder) flag += c == '\'' ? "'\\''" : std::string(1, c);
+  return flag + "'";
+}
+
 // Some network file systems have no locks, so only a lock that is held counts against the job.
 Checkpoint::Lock::Lock(const std::filesystem::path& folder)
     : descriptor_(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
@@ -135,9 +145,13 @@ Checkpoint::Checkpoint(std::filesystem::path folder, StartedJob job, Start start
       throw InputError("{}: results cannot be written there ({}); choose another --out", folder_.string(),
                        error.code().message());
     }
+  } else if (!read_bytes(folder_ / kCheckpointIndex).starts_with(R"({"format_version":)")) {
+    throw InputError(
+        "{} is no checkpoint of metafuse's, and is in the way of one; move it, or choose another --out",
+        (folder_ / kCheckpointIndex).string());
   } else if (start == Start::fresh) {
-    throw InputError("{0} holds an unfinished run; go on with --resume {0}, or add --force to start again",
-                     folder_.string());
+    throw InputError("{} holds an unfinished run; go on with {}, or add --force to start again",
+                     folder_.string(), resume_flag(folder_));
   }
 }
 
@@ -155,6 +169,7 @@ void Checkpoint::resume() {
       throw InputError("--resume: the run was started with {} {}, not {}; a run keeps its settings", name,
                        started.value(name, nlohmann::ordered_json("unset")).dump(), value.dump());
     }
+    job_.memory_limit = index.at("memory_limit");
     if (index.contains("data_crc")) saved_data_crc_ = index.at("data_crc").get<uint32_t>();
     for (const auto& json : index.at("runs")) {
       const Run& run = runs_[json.at("run")] = run_of(json);
@@ -239,6 +254,7 @@ void Checkpoint::write_index(const std::map<int64_t, Run>& runs) {
   nlohmann::ordered_json index{{"format_version", kCheckpointVersion},
                                {"program", trainer_name(job_.predicts)},
                                {"directory", job_.directory},
+                               {"memory_limit", job_.memory_limit},
                                {"config", nlohmann::ordered_json::parse(job_.config)},
                                {"runs", nlohmann::ordered_json::array()}};
   if (saved_data_crc_) index["data_crc"] = *saved_data_crc_;

@@ -13,14 +13,18 @@ namespace metafuse {
 /// How a job was started.
 struct StartedJob {
   Predicts predicts = Predicts::nodes;
-  std::string config;     ///< JSON, as --config reads it.
-  std::string directory;  ///< What its relative paths start from.
+  std::string config;        ///< JSON, as --config reads it.
+  std::string directory;     ///< What its relative paths start from.
+  int64_t memory_limit = 0;  ///< Which decides the metapaths that are chosen for it.
 };
 
 /// Throws InputError if the folder holds no checkpoint that this program can read.
 StartedJob job_in(const std::filesystem::path& folder);
 
 const char* trainer_name(Predicts predicts);
+
+/// "--resume" and the folder, as a shell would take them.
+std::string resume_flag(const std::string& folder);
 
 class Checkpoint {
  public:
@@ -40,6 +44,8 @@ class Checkpoint {
   Checkpoint& operator=(const Checkpoint&) = delete;
   /// Leaves nothing behind if nothing was learnt.
   ~Checkpoint();
+
+  int64_t first_memory_limit() const { return job_.memory_limit; }
 
   /// Adds to the checksum of the job's data.
   void depend_on(std::span<const std::byte> bytes);

@@ -90,6 +90,12 @@ class Resume(ProgramCase):
         self.refuses("--resume damaged", "later")
         self.assert_ends_as_unbroken(NODES)
 
+    def test_a_file_of_the_users_is_never_taken_for_a_checkpoint(self):
+        (self.folder / "out").mkdir()
+        self.write("out/checkpoint.json", '{"mine": 1}')
+        self.refuses(f"{NODES} --out out --force", "in the way")
+        self.assertEqual((self.folder / "out/checkpoint.json").read_text(), '{"mine": 1}')
+
     def test_a_full_disk_harms_no_checkpoint(self):
         self.kill_at(f"{NODES} --out out", 0, 5)
         index = (self.folder / "out/checkpoint.json").read_bytes()

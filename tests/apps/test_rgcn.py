@@ -82,6 +82,24 @@ class Triples(ProgramCase):
         again = self.train("--config first/metrics.json", "again")
         self.assertEqual(scores_only(first["mean"]), scores_only(again["mean"]))
 
+    def test_typed_flags_override_a_run_of_another_kind(self):
+        self.train("--data kg --model rgcn --dim 8 --blocks 2 --epochs 1", "first")
+        config = self.train("--config first/metrics.json --bases 2")["config"]
+        self.assertEqual((config["bases"], config["blocks"]), (2, 0))
+        self.train("--config first/metrics.json --model distmult")
+        self.assertNotIn("layer1.own", self.model_in("out")[1])
+
+    def test_distmult_learns_a_vector_for_nodes_that_have_features_too(self):
+        self.write("features.txt", [k % 2 for k in range(60)])
+        self.write("likes.txt", [f"{a} {b}" for a in range(60) for b in range(30) if a % 3 == b % 3])
+        self.write(
+            "graph.yaml",
+            "nodes: {user: {features: features.txt}}\n"
+            "edges: [{name: likes, from: user, to: item, file: likes.txt}]\n",
+        )
+        run = self.train("--data graph.yaml --model distmult --dim 4 --epochs 200")["mean"]
+        self.assertGreater(run["auc"], 0.9)
+
     def test_memory_does_not_grow_with_edges_times_weights(self):
         draw = random.Random(1).randrange
         triples = list({(f"e{draw(4000)}", f"r{draw(20)}", f"e{draw(4000)}") for _ in range(500_000)})
@@ -104,6 +122,15 @@ class Nodes(ProgramCase):
         for flags in ("", "--bases 2", "--blocks 4", "--layers 3 --normaliser degree"):
             with self.subTest(flags):
                 self.assertGreater(self.train(f"--data demo --model rgcn {flags}")["mean"]["accuracy"], 0.7)
+
+    def test_nodes_out_of_training_s_reach_get_the_commonest_class(self):
+        self.write("labels.txt", [int(k % 10 > 0) for k in range(1000)])
+        self.write("pairs.txt", [f"{k} {k + 1}" for k in range(0, 1000, 2)])
+        self.write(
+            "graph.yaml",
+            "nodes: {a: {labels: labels.txt}}\nedges: [{name: beside, from: a, to: a, file: pairs.txt}]\n",
+        )
+        self.assertGreater(self.train("--data graph.yaml --model rgcn")["mean"]["accuracy"], 0.85)
 
     def write_clubs(self, label):
         """Only the club tells a person's label; the last twenty people have none."""

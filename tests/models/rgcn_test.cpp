@@ -67,6 +67,7 @@ class PlainRgcn {
         for (int32_t c = 0; c < width_; ++c) out[target][c] += sent[c] / divisor(target, relation);
       }
       for (Row& row : out) {
+        for (int32_t c = 0; c < width_; ++c) row[c] += weights_.at(name + ".bias")[c];
         for (double& value : row) value = layer < settings.layers ? std::max(value, 0.0) : value;
       }
       x = std::move(out);
@@ -181,6 +182,17 @@ TEST_P(Rgcn, EveryPassFollowsTheEquation) {
     if (run.model->gives_outputs()) wanted = PlainRgcn(run, graph).after(settings.layers - 1);
     expect_rows_near(download(backend(), run.model->all_embeddings(0)), rows({0, 1, 2, 3, 4, 5}));
   }
+}
+
+TEST_P(Rgcn, SparseFeaturesThatAreTooFullToCopyGiveTheSame) {
+  Graph graph = mixed_graph();
+  graph.node_types[1].features = SparseMatrix{4, 2, {0, 2, 3, 3, 5}, {0, 1, 1, 0, 1}, wave(9, 5)};
+  ClassifierRun run(backend(), graph, rgcn_variants()[0], {{0, 1, 4}});
+  set_to_waves(backend(), run.parameters());
+  const PlainRgcn::Row wanted = PlainRgcn(run, graph).after(1)[0];
+  expect_rows_near(download(backend(), run.model->all_embeddings(0).slice(0, 1)),
+                   {wanted.begin(), wanted.end()});
+  expect_slopes_match(backend(), run.parameters(), [&] { return run.loss_and_gradients(); });
 }
 
 TEST_P(Rgcn, GradientsMatchFiniteDifferences) {

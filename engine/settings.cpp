@@ -31,6 +31,7 @@ void apply_recipe(Settings& settings) {
     case Predicts::graphs:
       settings.dim = 32;
       settings.layers = 3;
+      settings.normaliser = "none";  // A mean cannot count neighbours.
       settings.epochs = 300;
       settings.patience = 50;
       break;

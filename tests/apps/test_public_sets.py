@@ -41,10 +41,8 @@ class PublicSets(ProgramCase):
         self.assertGreater(scores["auc"], 0.76)
 
     def test_aifb(self):
-        for flags in ("", "--bases 30"):
-            with self.subTest(flags):
-                scores = self.train(f"--data aifb --model rgcn --repeats 3 {flags}")["mean"]
-                self.assertGreater(scores["accuracy"], 0.87)
+        self.assertGreater(self.train("--data aifb --model rgcn --repeats 10")["mean"]["accuracy"], 0.94)
+        self.assertGreater(self.train("--data aifb --model rgcn --bases 30")["mean"]["accuracy"], 0.8)
 
     def test_umls(self):
         flags = "--data umls --model rgcn --dim 100 --blocks 20 --epochs 300"

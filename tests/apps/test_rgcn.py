@@ -92,13 +92,12 @@ class Triples(ProgramCase):
     def test_distmult_learns_a_vector_for_nodes_that_have_features_too(self):
         self.write("features.txt", [k % 2 for k in range(60)])
         self.write("likes.txt", [f"{a} {b}" for a in range(60) for b in range(30) if a % 3 == b % 3])
-        self.write(
-            "graph.yaml",
-            "nodes: {user: {features: features.txt}}\n"
-            "edges: [{name: likes, from: user, to: item, file: likes.txt}]\n",
-        )
-        run = self.train("--data graph.yaml --model distmult --dim 4 --epochs 200")["mean"]
-        self.assertGreater(run["auc"], 0.9)
+        edges = "edges: [{name: likes, from: user, to: item, file: likes.txt}]"
+        self.write("bare.yaml", [edges])
+        self.write("graph.yaml", ["nodes: {user: {features: features.txt}}", edges])
+        for name in ("bare", "graph"):
+            self.train(f"--data {name}.yaml --model distmult --dim 4 --epochs 20", name)
+        self.assertEqual(self.table("graph/predictions.csv"), self.table("bare/predictions.csv"))
 
     def test_memory_does_not_grow_with_edges_times_weights(self):
         draw = random.Random(1).randrange
@@ -206,7 +205,7 @@ class Graphs(ProgramCase):
     def test_a_sum_learns_to_count(self):
         self.write_chains("graph_attributes", lambda _, size: 10.5 * size)
         # Predicting the mean gives 18.
-        self.assertLess(self.train("--data chains --patience 0 --folds 3")["mean"]["rmse"], 6)
+        self.assertLess(self.train("--data chains --validate-every 300 --folds 3")["mean"]["rmse"], 6)
 
 
 if __name__ == "__main__":

@@ -122,7 +122,7 @@ class TrainNodeclf(ProgramCase):
             ("features.txt", [f"{movie},{movie % 2}" for movie in range(40)], "index=False"),
             ("labels.txt", [0, 1, -100, 1] * 10, 'unlabelled: "-100"'),
             ("labels.txt", ["a", "b", "NA", "b"] * 10, 'unlabelled: "NA"'),
-            ("labels.txt", range(40), "share a class"),
+            ("labels.txt", range(40), "40 different labels"),
         ):
             self.write_films()
             self.write(name, lines)

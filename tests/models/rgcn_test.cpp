@@ -200,7 +200,8 @@ TEST_P(Rgcn, GradientsMatchFiniteDifferences) {
   for (const Settings& settings : rgcn_variants()) {
     SCOPED_TRACE(testing::Message() << settings.layers << " layers, " << settings.bases << " bases, "
                                     << settings.blocks << " blocks");
-    ClassifierRun run(backend(), graph, settings, {{1, 2, 5}});
+    // A difference is no slope across a ReLU's corner. These nodes' fields have none within a step.
+    ClassifierRun run(backend(), graph, settings, {{0, 2, 4, 5}});
     set_to_waves(backend(), run.parameters());
     expect_slopes_match(backend(), run.parameters(), [&] { return run.loss_and_gradients(); });
   }

@@ -74,6 +74,11 @@ bool fill_grid(const NpyArray& array, LabelGrid& grid, const Manifest::Nodes& /*
 
 bool fill_grid(const SparseMatrix& matrix, LabelGrid& grid, const Manifest::Nodes& /*nodes*/) {
   if (matrix.rows < 1 || matrix.columns < 2) return false;
+  // The shape is only a claim, which a tiny file can make.
+  if (std::int64_t{matrix.rows} * matrix.columns > (1 << 24) + 4096 * std::ssize(matrix.indices)) {
+    throw InputError("{}: shape ({}, {}) is too large for {} labels; drop the empty rows and columns",
+                     grid.places.path, matrix.rows, matrix.columns, matrix.indices.size());
+  }
   grid.values = label_table(matrix, grid.places.path);
   return true;
 }

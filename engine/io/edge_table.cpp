@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
+#include <utility>
 
 #include "engine/error.h"
 #include "engine/io/array_file.h"
@@ -14,6 +16,7 @@ namespace metafuse {
 namespace {
 
 constexpr std::int32_t kMostEdgeTypes = 65536;
+constexpr std::size_t kRowsLookedUpTogether = 64;
 constexpr std::size_t kMostPairsInRow = std::size_t{1} << 20U;
 
 std::vector<std::string> named_columns(const EdgeColumns& columns) {
@@ -53,16 +56,20 @@ class EdgeTableReader {
     std::int64_t edgeless = 0;
     std::int64_t first_edgeless = 0;
     while (table_.next_row()) {
+      Row& row = rows_.emplace_back(Row{.line = table_.line()});
       for (std::size_t end = 0; end < 2; ++end) {
-        nodes_[end].clear();
+        row.first[end] = batch_[end].lengths.size();
         for (const Source& source : sources_[end]) read_ids(end, source);
+        row.count[end] = batch_[end].lengths.size() - row.first[end];
       }
-      if (!nodes_[0].empty() && !nodes_[1].empty()) {
-        join();
+      if (row.count[0] > 0 && row.count[1] > 0) {
+        row.type = read_type();
       } else if (++edgeless == 1) {
         first_edgeless = table_.line();
       }
+      if (rows_.size() == kRowsLookedUpTogether) join_rows();
     }
+    join_rows();
     if (edgeless > 0) {
       note(fmt::format("{}: {} row(s), such as line {}, give no edge from {} to {}, as an id is empty",
                        table_.path(), edgeless, first_edgeless, ends_[0].type, ends_[1].type));
@@ -77,6 +84,20 @@ class EdgeTableReader {
     std::optional<std::string> separator;
   };
 
+  /// One end's ids in the rows that are yet to be joined.
+  struct Batch {
+    std::string letters;
+    std::vector<std::size_t> lengths;
+    std::vector<std::string_view> ids;
+    std::vector<std::int64_t> nodes;  ///< Of one row.
+  };
+
+  struct Row {
+    std::int64_t line = 0;
+    std::int32_t type = 0;
+    std::array<std::size_t, 2> first{}, count{};  ///< In each end's batch.
+  };
+
   void read_ids(std::size_t end, const Source& source) {
     const std::string_view cell = id_in_row(table_, source.columns, buffer_);
     if (source.separator) {
@@ -89,43 +110,72 @@ class EdgeTableReader {
 
   void add(std::size_t end, std::string_view id, const Source& source) {
     NodeNames* names = ends_[end].names;
-    const auto place = [&] { return table_.place(); };
     if (!source.separator && source.columns.size() == 1 && id.find('|') != std::string_view::npos &&
         (names == nullptr || !names->ids().find(id))) {
       throw InputError(
           "{0}: {1} may be one id or a list; give the relation `lists: {{{2}: \"|\"}}` for a list, or "
           "`lists: {{{2}: none}}` for one id",
-          place(), shown(id), table_.header()[source.columns[0]]);
+          table_.place(), shown(id), table_.header()[source.columns[0]]);
     }
-    if (names != nullptr) return nodes_[end].push_back(names->number(id, place));
-    const std::optional<std::int64_t> row = parse_integer(id);
-    if (!row) {
+    if (names == nullptr && !parse_integer(id)) {
       table_.refuse_cell(source.columns[0], fmt::format("the row number of a {}", ends_[end].type),
                          "to name its nodes, give the type a table with `file` and `id`");
     }
-    nodes_[end].push_back(ends_[end].node(*row, place));
+    batch_[end].letters += id;
+    batch_[end].lengths.push_back(id.size());
   }
 
-  void join() {
-    if (nodes_[0].size() > 1 && nodes_[1].size() > 1 &&
-        nodes_[0].size() * nodes_[1].size() > kMostPairsInRow) {
+  std::int32_t read_type() {
+    if (!type_column_) return 0;
+    if (table_[*type_column_].empty()) table_.refuse_cell(*type_column_, "a type of edge", "fill it in");
+    const std::int32_t type = type_cells_.add(table_[*type_column_]);
+    if (type == kMostEdgeTypes) {
+      throw InputError("{}: `type_column` has more than {} different values; group them, or drop the key",
+                       table_.place(), kMostEdgeTypes);
+    }
+    return type;
+  }
+
+  void join_rows() {
+    for (std::size_t end = 0; end < 2; ++end) {
+      Batch& batch = batch_[end];
+      batch.ids.clear();
+      const char* start = batch.letters.data();
+      for (const std::size_t length : batch.lengths)
+        batch.ids.emplace_back(std::exchange(start, start + length), length);
+      if (ends_[end].names != nullptr) ends_[end].names->ids().prefetch(batch.ids);
+    }
+    for (const Row& row : rows_) join(row);
+    rows_.clear();
+    for (Batch& batch : batch_) {
+      batch.letters.clear();
+      batch.lengths.clear();
+    }
+  }
+
+  void join(const Row& row) {
+    const auto place = [&] { return fmt::format("{}:{}", table_.path(), row.line); };
+    if (row.count[0] > 1 && row.count[1] > 1 && row.count[0] * row.count[1] > kMostPairsInRow) {
       throw InputError(
           "{}: lists of {} and {} ids make more than {} edges of one row; make the row a node between them",
-          table_.place(), nodes_[0].size(), nodes_[1].size(), kMostPairsInRow);
+          place(), row.count[0], row.count[1], kMostPairsInRow);
     }
-    for (const std::int64_t from : nodes_[0]) {
-      for (const std::int64_t to : nodes_[1]) {
+    for (std::size_t end = 0; end < 2; ++end) {
+      NodeNames* names = ends_[end].names;
+      batch_[end].nodes.clear();
+      for (const std::string_view id : std::span(batch_[end].ids).subspan(row.first[end], row.count[end])) {
+        batch_[end].nodes.push_back(names != nullptr
+                                        ? names->number(id, place)
+                                        : ends_[end].node(parse_integer(id).value_or(-1), place));
+      }
+    }
+    for (const std::int64_t from : batch_[0].nodes) {
+      for (const std::int64_t to : batch_[1].nodes) {
         edges_.ids[0].push_back(from);
         edges_.ids[1].push_back(to);
       }
     }
-    if (!type_column_) return;
-    if (table_[*type_column_].empty()) table_.refuse_cell(*type_column_, "a type of edge", "fill it in");
-    edges_.types.resize(edges_.ids[0].size(), type_cells_.add(table_[*type_column_]));
-    if (type_cells_.size() > kMostEdgeTypes) {
-      throw InputError("{}: `type_column` has more than {} different values; group them, or drop the key",
-                       table_.place(), kMostEdgeTypes);
-    }
+    if (type_column_) edges_.types.resize(edges_.ids[0].size(), row.type);
   }
 
   void name_types() {
@@ -150,7 +200,8 @@ class EdgeTableReader {
   const std::array<EdgeEnd, 2>& ends_;
   std::array<std::vector<Source>, 2> sources_;
   std::optional<std::size_t> type_column_;
-  std::array<std::vector<std::int64_t>, 2> nodes_;  ///< Of the current row.
+  std::array<Batch, 2> batch_;
+  std::vector<Row> rows_;
   std::string buffer_;
   IdTable type_cells_;
   TypedEdges edges_;

@@ -64,6 +64,23 @@ std::optional<std::int32_t> IdTable::find(std::string_view id) const {
   return number < 0 ? std::nullopt : std::optional(number);
 }
 
+void IdTable::prefetch(const std::vector<std::string_view>& ids) const {
+  std::vector<std::size_t> long_ids;  // Their slots, and then their numbers.
+  for (const std::string_view id : ids) {
+    const std::size_t at = std::hash<std::string_view>{}(id) & (slots_.size() - 1);
+    __builtin_prefetch(&slots_[at]);
+    if (id.size() > kLongestInlineId) long_ids.push_back(at);
+  }
+  for (std::size_t& at : long_ids) {
+    at = std::max(slots_[at].number, 0);
+    __builtin_prefetch(&starts_[at]);
+  }
+  for (const std::size_t number : long_ids) {
+    __builtin_prefetch(letters_.data() + starts_[number]);
+    __builtin_prefetch(letters_.data() + std::min(starts_[number] + 32, letters_.size()));
+  }
+}
+
 void IdTable::grow() {
   slots_.assign(2 * slots_.size(), {});
   for (Slot key{.number = 0}; key.number < size(); ++key.number) {

@@ -19,6 +19,10 @@ class IdTable {
   std::int32_t add(std::string_view id);
   std::optional<std::int32_t> find(std::string_view id) const;
 
+  /// Brings what finding a few dozen ids will read into the cache. In a large table that is several times
+  /// faster than waiting for memory on each.
+  void prefetch(const std::vector<std::string_view>& ids) const;
+
   std::int32_t size() const { return static_cast<std::int32_t>(starts_.size() - 1); }
   /// Valid until the next add() or sort().
   std::string_view operator[](std::int32_t number) const {

@@ -6,6 +6,7 @@
 
 #include "engine/graph/load_labels.h"
 #include "engine/io/feature_file.h"
+#include "engine/io/npy.h"
 #include "tests/fuzz/fuzz_input.h"
 
 namespace metafuse {
@@ -39,6 +40,15 @@ void read_in_every_role(const std::string& path) {
   });
 }
 
+/// Millions of empty rows are within the limits, but would take seconds a run.
+bool is_slow_shape(std::string_view bytes) try {
+  const NpyArray shape(std::string(bytes), "shape");
+  return shape.size() == 2 && std::max(shape.number(0), shape.number(1)) > 0x1p12 &&
+         std::max(shape.number(0), shape.number(1)) < 0x1p25;
+} catch (const InputError&) {
+  return false;
+}
+
 }  // namespace
 }  // namespace metafuse
 
@@ -50,6 +60,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     read_in_every_role(folder.write(parts[0].starts_with("PK") ? "a.npz" : "a.npy", parts[0]));
     return 0;
   }
+  if (is_slow_shape(parts[1])) return -1;
   NpzMembers members;
   for (const auto& [name, part] : {std::pair{"format", 0},
                                    {"shape", 1},

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "engine/graph/load_labels.h"
 #include "engine/io/column_file.h"
 #include "engine/io/edge_file.h"
 #include "engine/io/feature_file.h"
@@ -149,6 +150,18 @@ TEST(Npz, BundlesGiveArraysByName) {
   EXPECT_EQ(file.array("test").integer(0), 7);
   EXPECT_EQ(file.array("train").size(), 2);
   EXPECT_TRUE(refuses([&] { file.array("trian"); }, {"did you mean 'train'"}));
+}
+
+TEST(Npz, AMatrixOfLabelsGivesSeveralClassesUnlessItsShapeIsAbsurd) {
+  const auto labels = [](const std::vector<std::int64_t>& shape) {
+    const NpzMembers members = scipy_members("coo", {{"shape", npy_integers(shape)},
+                                                     {"data", npy_integers({1, 1, 1})},
+                                                     {"row", npy_integers({0, 0, 1})},
+                                                     {"col", npy_integers({0, 2, 1})}});
+    return load_labels({.labels = write_npz(Scratch().path("y.npz"), members)}, std::nullopt);
+  };
+  EXPECT_EQ(labels({2, 3}).values.values, (std::vector<float>{1, 0, 1, 0, 1, 0}));
+  EXPECT_TRUE(refuses([&] { labels({30000, 30000}); }, {"y.npz", "too large"}));
 }
 
 TEST(Npz, AnAbsurdSizeIsRefusedBeforeUnpacking) {

@@ -1,15 +1,49 @@
 #include "engine/io/yaml_file.h"
 
+#include <yaml-cpp/eventhandler.h>
+
 #include <algorithm>
 #include <set>
+#include <sstream>
 
 #include "engine/error.h"
 #include "engine/io/messages.h"
 
 namespace metafuse {
+namespace {
+
+/// At a comma outside all brackets yaml-cpp finds empty documents for ever, so LoadAll would fill the memory.
+class StrayCommaGuard : public YAML::EventHandler {
+ public:
+  void check(const std::string& text) {
+    std::istringstream input(text);
+    for (YAML::Parser parser(input); parser.HandleNextDocument(*this);) continue;
+  }
+
+ private:
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (mark.pos == last_start_) throw YAML::ParserException(mark, "a stray comma or other sign");
+    last_start_ = mark.pos;
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t, const std::string&) override {}
+  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                       YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {
+  }
+  void OnMapEnd() override {}
+
+  int last_start_ = -1;
+};
+
+}  // namespace
 
 YamlFile::YamlFile(const std::string& text, std::string origin) : origin_(std::move(origin)) {
   try {
+    StrayCommaGuard().check(text);
     const std::vector<YAML::Node> documents = YAML::LoadAll(text);
     if (documents.size() > 1 && !documents[1].IsNull())
       refuse(documents[1],

@@ -38,6 +38,7 @@ TEST(Manifest, FaultsNameTheLineAndTheRemedy) {
            {"  - {from: 'a,b', to: movie, file: f.txt}", {"comma"}},
            {"download: {files: [{name: ../x, url: u, sha256: s}]}", {"plain file name"}},
            {"nodes: {movie: [", {"not valid YAML"}},
+           {"---\n{name: other},", {"g.yaml:4", "stray comma"}},
            {"---\nname: other", {"second YAML document"}},
        }) {
     const std::string text = "edges:\n  - {name: stars, from: movie, to: actor, file: e.txt}\n" + bad.input;

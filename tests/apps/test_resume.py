@@ -113,7 +113,10 @@ class Resume(ProgramCase):
     def test_changed_data_is_refused_and_relative_paths_are_found_from_elsewhere(self):
         self.write("labels.txt", [k % 2 for k in range(300)])
         self.write("edges.txt", [f"{k} {k % 6}" for k in range(300)])
-        self.write("graph.yaml", "nodes: {a: {labels: labels.txt}}\nedges: [{name: in, from: a, to: b, file: edges.txt}]\n")
+        self.write(
+            "graph.yaml",
+            "nodes: {a: {labels: labels.txt}}\nedges: [{name: in, from: a, to: b, file: edges.txt}]\n",
+        )
         flags = "--data graph.yaml --model rgcn --dim 64 --dropout 0.3 --epochs 4000"
         self.kill_at(f"{flags} --out out", 0, 5)
         self.write("edges.txt", [f"{k} {(k + 1) % 6}" for k in range(300)])

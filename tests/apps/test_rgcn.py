@@ -40,7 +40,9 @@ class Triples(ProgramCase):
                 self.assertGreater(run["mrr"], 0.3)
                 self.assertGreater(run["mrr"], run["raw_mrr"])
                 rows = self.table("out/predictions.csv")
-                self.assertCountEqual([(r["head"], r["relation"], r["tail"]) for r in rows], self.triples[15:30])
+                self.assertCountEqual(
+                    [(r["head"], r["relation"], r["tail"]) for r in rows], self.triples[15:30]
+                )
                 ranks = [float(row[end]) for row in rows for end in ("head_rank", "tail_rank")]
                 self.assertAlmostEqual(sum(1 / rank for rank in ranks) / 30, run["mrr"])
                 self.assertAlmostEqual(sum(rank <= 3 for rank in ranks) / 30, run["hits_3"])
@@ -58,7 +60,10 @@ class Triples(ProgramCase):
 
     def test_a_drawn_split_keeps_inverses_together(self):
         pairs = [(f"a{k}", f"b{k}") for k in range(100)]
-        self.write("all.tsv", [f"{a}\tparent\t{b}\n{b}\tchild\t{a}\n{a}\tis\tperson\n{b}\tis\tperson" for a, b in pairs])
+        self.write(
+            "all.tsv",
+            [f"{a}\tparent\t{b}\n{b}\tchild\t{a}\n{a}\tis\tperson\n{b}\tis\tperson" for a, b in pairs],
+        )
         self.train("--data all.tsv --model distmult --dim 8 --epochs 1")
         tested = {(row["head"], row["relation"], row["tail"]) for row in self.table("out/predictions.csv")}
         parents = {(head, tail) for head, relation, tail in tested if relation == "parent"}
@@ -156,7 +161,9 @@ class Nodes(ProgramCase):
                 # Predicting the mean gives 112.
                 self.assertLess(run["rmse"], 45)
                 rows = self.table("out/predictions.csv")
-                errors = [abs(float(r["label"]) - float(r["predicted"])) for r in rows if r["split"] == "test"]
+                errors = [
+                    abs(float(r["label"]) - float(r["predicted"])) for r in rows if r["split"] == "test"
+                ]
                 self.assertAlmostEqual(sum(errors) / len(errors), run["mae"], places=2)
                 self.assertEqual(sum(row["label"] == "" and row["predicted"] != "" for row in rows), 20)
 
@@ -164,7 +171,9 @@ class Nodes(ProgramCase):
         self.write_clubs(lambda club: ["art", "art|chess", "chess|rowing", "rowing"][club])
         for model in ("rgcn", "hmsg --dropout 0", "deepwalk --walks 5 --walk-length 20 --lr 0.05"):
             with self.subTest(model):
-                self.assertGreater(self.train(f"--data graph.yaml --model {model} --epochs 200")["mean"]["micro_f1"], 0.95)
+                self.assertGreater(
+                    self.train(f"--data graph.yaml --model {model} --epochs 200")["mean"]["micro_f1"], 0.95
+                )
                 row = next(row for row in self.table("out/predictions.csv") if row["id"] == "p381")
                 self.assertEqual(row["predicted"], "art|chess")
 
@@ -184,7 +193,13 @@ class Graphs(ProgramCase):
             atoms += [2 if graph == 7 and k == 2 else k % 2 for k in range(size)]
             labels.append(label(graph, size))
         (self.folder / "chains").mkdir()
-        files = {"A": edges, "edge_labels": bonds, "graph_indicator": graphs, "node_labels": atoms, part: labels}
+        files = {
+            "A": edges,
+            "edge_labels": bonds,
+            "graph_indicator": graphs,
+            "node_labels": atoms,
+            part: labels,
+        }
         for name, lines in files.items():
             self.write(f"chains/CHAINS_{name}.txt", lines)
 

@@ -9,6 +9,7 @@
 #include "engine/formats/label_cells.h"
 #include "engine/formats/number_rows.h"
 #include "engine/formats/typed_folders.h"
+#include "engine/graph/load_labels.h"
 #include "engine/io/csv_table.h"
 #include "engine/io/file.h"
 #include "engine/io/id_table.h"
@@ -143,7 +144,9 @@ std::optional<Labels> labels_in_cells(DglTable& table, const NodeType& type,
     std::vector<NamedClass> classes;
     classes.reserve(cells.size());
     for (std::int32_t node = 0; node < type.count; ++node) classes.push_back({node, cells[node]});
-    return class_labels(type.count, std::move(classes));
+    Labels labels = class_labels(type.count, std::move(classes));
+    note_doubtful_classes(table.path(), labels);
+    return labels;
   }
   row.clear();
   table.append_vector(*first, Gaps::allowed, row);

@@ -61,8 +61,10 @@ std::size_t node_column(const TermTable& table, const std::vector<std::size_t>& 
     most = std::max(most, known.size());
   }
   if (best.empty())
-    throw InputError("{}: no column holds nodes of the graph; write each node's IRI in full, below a header",
-                     table.path);
+    throw InputError(
+        "{}: no column holds nodes of the graph; write each node's IRI in full, below a header on the first "
+        "line",
+        table.path);
   return only_column(table, best, "the nodes", "id");
 }
 
@@ -101,7 +103,9 @@ std::string read_label_table(const std::string& path, Part part, const RdfFiles&
     (is_label ? labels : free).push_back(column);
   }
   const std::size_t node = files.id.empty() ? node_column(table, free, terms) : csv.column(files.id);
-  std::erase(free, node);
+  // The benchmarks' tables number their rows in a column called id.
+  std::erase_if(
+      free, [&](std::size_t column) { return column == node || lower_case(table.header[column]) == "id"; });
   const std::size_t label = only_column(table, labels.empty() ? free : labels, "the labels", "label");
 
   Column parts;
@@ -138,6 +142,8 @@ Labels labels_of_terms(const NodeType& type, const std::vector<LabelledTerm>& ro
     fractions = fractions || (number && !whole_number(*number));
     classes.push_back({node, row.label});
   }
+  if (classes.empty())
+    throw InputError("{}: no node has a value of {}; label some", rows.front().place, shown(name));
   Labels labels;
   if (quantities || (numeric && fractions)) {
     std::vector<double> values(type.count, NAN);
@@ -155,6 +161,7 @@ Labels labels_of_terms(const NodeType& type, const std::vector<LabelledTerm>& ro
       note(fmt::format("some nodes have rows with different values of {}, so a node may have several classes",
                        name));
   }
+  if (labels.kind != LabelKind::numbers) note_doubtful_classes(name, labels);
   labels.split = std::move(split);
   return labels;
 }

@@ -10,7 +10,7 @@
 #include "engine/formats/field_lines.h"
 #include "engine/formats/folder.h"
 #include "engine/io/messages.h"
-#include "engine/io/numbers.h"
+#include "engine/io/spelling.h"
 #include "engine/io/text_table.h"
 
 namespace metafuse {
@@ -71,6 +71,12 @@ class TripleRows {
   /// Some sets list head, tail and relation, which would make every entity a relation.
   void check_order(const std::string& path) const {
     if (header_ || facts_.listed_relations > 0) return;
+    if (part_.size() > 10 && std::ranges::count(part_, 0, &Fact::relation) == 1) {
+      note(
+          fmt::format("{}: only the first line has the relation {}; if that is a header, name its columns "
+                      "head, relation and tail",
+                      path, shown(facts_.relations[0])));
+    }
     std::vector<char> is_tail(facts_.entities.size());
     for (const Fact& fact : part_) is_tail[fact.tail] = 1;
     std::int32_t also_entities = 0;
@@ -102,20 +108,33 @@ class TripleRows {
   bool started_ = false, header_ = false;
 };
 
+/// Whether the first line has every field in quotes, or commas or semicolons between them.
+bool saved_by_spreadsheet(const FieldLines& first, bool tabs) {
+  const std::vector<std::string_view>& fields = first.fields();
+  if (std::ranges::all_of(
+          fields, [](std::string_view field) { return field.starts_with('"') && field.ends_with('"'); }))
+    return true;
+  return !tabs && first.text().find_first_of(",;") != std::string_view::npos &&
+         (fields.size() != 3 || plain_name(first.path()).ends_with(".csv") || fields[0].ends_with(','));
+}
+
 void read_triple_file(const std::string& path, NamedFacts& facts, std::vector<Fact>& part) {
   if (path.empty()) return;
   TripleRows rows(facts, part);
   FieldLines lines(path, '\t');
   if (lines.next()) {
-    if (lines.fields().size() == 1) lines.set_separator(' ');
-    const bool spreadsheet = lines.text().find('\t') == std::string_view::npos &&
-                             lines.text().find_first_of(",;") != std::string_view::npos &&
-                             (lines.fields().size() != 3 || plain_name(path).ends_with(".csv") ||
-                              lines.fields()[0].ends_with(','));
-    if (spreadsheet) {
+    const bool tabs = lines.text().find('\t') != std::string_view::npos;
+    if (!tabs) lines.set_separator(' ');
+    if (saved_by_spreadsheet(lines, tabs)) {
       for (TextTable table(path); table.next_row();) rows.add(table.cells(), table);
     } else {
       do {
+        if (!tabs && lines.text().find('\t') != std::string_view::npos) {
+          throw InputError(
+              "{}: this line has tabs but the first has none; delete any title or comment, and part all the "
+              "fields alike",
+              lines.place());
+        }
         rows.add(lines.fields(), lines);
       } while (lines.next());
     }
@@ -196,6 +215,8 @@ NamedFacts read_triples(const TripleFiles& files) {
   read_triple_file(files.train, facts, facts.train);
   read_triple_file(files.validation, facts, facts.validation);
   read_triple_file(files.test, facts, facts.test);
+  if (files.entities.empty()) note_near_twins(facts.entities, files.train, "entities");
+  if (files.relations.empty()) note_near_twins(facts.relations, files.train, "relations");
   return facts;
 }
 

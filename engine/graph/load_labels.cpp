@@ -165,20 +165,6 @@ Labels labels_of_column(const Column& written, const Manifest::Nodes& nodes) {
   return labels;
 }
 
-/// A slip of the keyboard makes a class of its own.
-void note_doubtful_classes(const std::string& path, const Labels& labels) {
-  std::vector<std::int32_t> sizes(labels.class_names.size());
-  for (const std::int32_t label : labels.classes) {
-    if (label != kNoLabel) ++sizes[label];
-  }
-  if (const auto single = std::ranges::find(sizes, 1);
-      single != sizes.end() && labels.kind == LabelKind::one_class) {
-    note(fmt::format("{}: {} class(es) have only one node, such as {}", path, std::ranges::count(sizes, 1),
-                     shown(labels.class_names[single - sizes.begin()])));
-  }
-  note_near_twins(IdTable(labels.class_names), path, "classes");
-}
-
 /// Only the user knows whether -100, PyTorch's ignore_index, or NA among words is a class.
 void refuse_doubtful_marker(const std::string& path, const Labels& labels) {
   const auto negative = [](const std::string& name) { return parse_integer(name).value_or(0) < 0; };
@@ -238,6 +224,19 @@ void check_labels(const Labels& labels, const Manifest::Nodes& nodes, const std:
 }
 
 }  // namespace
+
+void note_doubtful_classes(const std::string& path, const Labels& labels) {
+  std::vector<std::int32_t> sizes(labels.class_names.size());
+  for (const std::int32_t label : labels.classes) {
+    if (label != kNoLabel) ++sizes[label];
+  }
+  if (const auto single = std::ranges::find(sizes, 1);
+      single != sizes.end() && labels.kind == LabelKind::one_class) {
+    note(fmt::format("{}: {} class(es) have only one node, such as {}", path, std::ranges::count(sizes, 1),
+                     shown(labels.class_names[single - sizes.begin()])));
+  }
+  note_near_twins(IdTable(labels.class_names), path, "classes");
+}
 
 Part part_named(const Column& column, std::size_t row) {
   const std::string name = lower_case(column.values[row]);

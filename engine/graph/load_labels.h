@@ -20,4 +20,7 @@ Labels load_labels(const Manifest::Nodes& nodes, const NodeTable& table);
 /// The part of a split that a cell names. Throws InputError if it names none.
 Part part_named(const Column& column, std::size_t row);
 
+/// Notes the classes that a slip of the keyboard may have made.
+void note_doubtful_classes(const std::string& path, const Labels& labels);
+
 }  // namespace metafuse

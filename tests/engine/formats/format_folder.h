@@ -77,7 +77,7 @@ inline Names labels_of(const NodeType& type) {
   return lines;
 }
 
-inline std::vector<float> feature_values(const NodeType& type) {
+inline std::vector<float> dense_features(const NodeType& type) {
   if (const auto* dense = std::get_if<DenseMatrix>(&type.features)) return dense->values;
   const auto* sparse = std::get_if<SparseMatrix>(&type.features);
   if (sparse == nullptr) return {};

@@ -23,7 +23,7 @@ TEST(TuFolder, GraphsLieSideBySide) {
   EXPECT_EQ(set.first_nodes, (std::vector{0, 2, 4}));
   EXPECT_EQ(set.type_names, (Names{"2", "10"}));
   EXPECT_EQ(set.type_of, (std::vector{1, 0, 0, 1}));
-  EXPECT_EQ(feature_values(set.joined.node_types[0]), (std::vector<float>{0, 1, 1, 0, 1, 0, 0, 1}));
+  EXPECT_EQ(dense_features(set.joined.node_types[0]), (std::vector<float>{0, 1, 1, 0, 1, 0, 0, 1}));
   EXPECT_EQ(edges_of(set.joined), (Names{"2 0 2", "1 1 3", "3 1 1"}));
   EXPECT_EQ(labels_of(set.graphs), (Names{"1 1", "2 -1"}));
   EXPECT_TRUE(set.undirected);
@@ -59,13 +59,13 @@ TEST(TuFolder, TargetsAreClassesUnlessAskedOtherwise) {
 TEST(TuFolder, ASavedEncodingFixesTypesAndScaling) {
   const NodeType trained =
       molecules({{"M_node_attributes.txt", "1, 0.1\n1, 0.1\n5, 0.1\n5, 0.1\n"}}).joined.node_types[0];
-  EXPECT_EQ(feature_values(trained), (std::vector<float>{0, 1, -1, 0, 1, 0, 1, 0, 1, 0, -1, 0, 0, 1, 1, 0}));
+  EXPECT_EQ(dense_features(trained), (std::vector<float>{0, 1, -1, 0, 1, 0, 1, 0, 1, 0, -1, 0, 0, 1, 1, 0}));
   Files later{{"M_graph_indicator.txt", "1\n"},
               {"M_A.txt", "\n"},
               {"M_node_labels.txt", "10\n"},
               {"M_node_attributes.txt", "7, 0.1\n"}};
   const GraphSet set = load_graph_set(FormatFolder(later).root(), trained.feature_encoding);
-  EXPECT_EQ(feature_values(set.joined.node_types[0]), (std::vector<float>{0, 1, 2, 0}));
+  EXPECT_EQ(dense_features(set.joined.node_types[0]), (std::vector<float>{0, 1, 2, 0}));
   EXPECT_FALSE(set.graphs.labels.has_value());
   later["M_node_labels.txt"] = "9\n";
   EXPECT_TRUE(refuses([&] { load_graph_set(FormatFolder(later).root(), trained.feature_encoding); },

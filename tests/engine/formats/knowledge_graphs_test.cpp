@@ -38,6 +38,7 @@ TEST(Triples, FilesAsPeopleSaveThemGiveOneGraph) {
              {"Train.TXT", "a likes b\nc  q a\n"},
              {"train.tsv", "Head\tTail\tRelation\na\tb\tlikes\nc\ta\tq\n"},
              {"train.csv", "subject;predicate;object;score\n\"a\";likes;b;1\nc;q;a;2\n"},
+             {"train.tsv.gz", "\"a\"\t\"likes\"\t\"b\"\n\"c\"\t\"q\"\t\"a\"\n"},
              {"training.txt", "a, likes, b\nc, q, a\n"},
              {"raw/train.txt.gz", "a\tlikes\tb\nc\tq\ta\n"}}) {
     EXPECT_EQ(edges_of(graph_in({{name, text}})), (Names{"a likes b", "c q a"})) << name;
@@ -89,6 +90,7 @@ TEST(Triples, DictionariesFixTheOrder) {
 TEST(Triples, DoubtfulFilesAreRefused) {
   for (const BadInput& bad : std::vector<BadInput>{{"a\tq\tb\t-1\n", {"train.txt:1", "4 field(s)"}},
                                                    {"a\tq\tb\nc\tq\n", {"train.txt:2", "2 field(s)"}},
+                                                   {"# Exported: today\na\tq\tb\n", {"train.txt:2", "title"}},
                                                    {"a\t\tb\n", {"empty"}},
                                                    {"\n", {"no triples"}},
                                                    {"a\tb\tq\nb\tc\tq\nc\ta\tq\n", {"head, tail, relation"}},
@@ -97,6 +99,12 @@ TEST(Triples, DoubtfulFilesAreRefused) {
   }
   EXPECT_TRUE(refused({{"train.txt", "a\tq\tb\n"}, {"test.txt", "a\tq\tb\n"}}, {"no triple is left"}));
   EXPECT_TRUE(refused({{"train.txt", "a\tq\tb\n"}, {"train.tsv", "a\tq\tb\n"}}, {"train.tsv and train.txt"}));
+}
+
+TEST(Triples, SlipsOfTheKeyboardGetNotes) {
+  std::string text = "drug\teffect\tgene\na\tIs\tb\n";
+  for (int line = 0; line < 10; ++line) text += fmt::format("a\tis\t{}\n", line);
+  EXPECT_TRUE(mentions(notes_on({{"train.txt", text}}), {"'effect'; if that is a header", "'Is'"}));
 }
 
 TEST(OpenKe, TriplesAreHeadTailRelation) {
@@ -161,6 +169,7 @@ TEST(Rdf, DoubtfulLabelsAreRefused) {
            {"person\tlabel\nhttp://x/ann\ta\n", {"testSet.tsv:2", "both a training and a test"}},
            {"person\tlabel\nhttp://x/bob\ta\nhttp://x/dan\ta\n", {"testSet.tsv:3", "not in the graph"}},
            {"person\tage\tteam\nhttp://x/bob\t3\ta\n", {"`label`"}},
+           {"person\tid\nhttp://x/bob\t3\n", {"`label`"}},
            {"http://x/bob\ta\n", {"no header"}}}) {
     EXPECT_TRUE(refused(with(kPeople, {{"testSet.tsv", bad.input}}), bad.message));
   }
@@ -194,6 +203,17 @@ TEST(Rdf, BadSyntaxIsRefusedAndNoLineIsSkipped) {
     std::string nested = "<x:a> <x:p> ";
     for (int depth = 0; depth < 200000; ++depth) nested += opening;
     EXPECT_TRUE(refused({{"g.ttl", nested}}, {"nested"}));
+  }
+}
+
+TEST(Rdf, AFileCutInsideAStatementIsRefused) {
+  const std::string whole = "@prefix x: <x:> .\nx:a x:p x:b .\n";
+  const std::string last =
+      R"(<x:c> a x:d ; x:p [ x:q ( 1 -2.5e3 true _:n ) ], "\u00e9"@en-GB, """a "b" """^^x:t, 'c' .)";
+  const Scratch scratch;
+  for (std::size_t kept = 1; kept < last.size(); ++kept) {
+    const std::string path = scratch.write("g.ttl", whole + last.substr(0, kept));
+    EXPECT_TRUE(refuses([&] { load_graph(path); }, {"g.ttl"})) << last.substr(0, kept);
   }
 }
 

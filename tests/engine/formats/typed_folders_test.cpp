@@ -35,7 +35,7 @@ edge_data:
 TEST(DglFolder, IdsStayTextAndOnlyNamedColumnsAreFeatures) {
   const Graph graph = graph_in(kDgl);
   EXPECT_EQ(graph.node_types[0].ids, (Names{"NA", "u2", "u10"}));
-  EXPECT_EQ(feature_values(graph.node_types[0]), (std::vector<float>{1, 2, 3, 4, 0.5, 0.2F}));
+  EXPECT_EQ(dense_features(graph.node_types[0]), (std::vector<float>{1, 2, 3, 4, 0.5, 0.2F}));
   EXPECT_EQ(labels_of(graph.node_types[0]), (Names{"u2 0 test", "u10 1 train"}));
   EXPECT_EQ(edges_of(graph), (Names{"NA user_has_item 7", "NA user_has_item 7", "u2 user_has_item 007",
                                     "u2 user_has_user u2", "u10 user_has_user u2"}));
@@ -88,7 +88,7 @@ const Files kHgb{
 TEST(HgbFolder, NodesKeepTheirGlobalIds) {
   const Graph graph = graph_in(kHgb);
   EXPECT_EQ(graph.node_types[1].name, "actor");
-  EXPECT_EQ(feature_values(graph.node_types[0]), (std::vector<float>{1, 0, 0, 2.5, 0, 0}));
+  EXPECT_EQ(dense_features(graph.node_types[0]), (std::vector<float>{1, 0, 0, 2.5, 0, 0}));
   EXPECT_EQ(graph.node_types[1].features.index(), 0);
   EXPECT_EQ(edges_of(graph), (Names{"0 movie->actorh 3", "1 movie->actorh 3"}));
   EXPECT_EQ(labels_of(graph.node_types[0]), (Names{"0 1,0,1 train", "1 0,0,0 train", "2 0,1,0 test"}));
@@ -152,7 +152,7 @@ TEST(OgbFolder, OpensAsDownloadedAndAsPygLeavesIt) {
   for (const Graph& graph : {graph_in(kOgb), graph_in(moved), load_graph(FormatFolder(kOgb).path("raw"))}) {
     EXPECT_EQ(graph.node_types[0].count, 5);
     EXPECT_EQ(edges_of(graph), (Names{"0 has_topic 1", "2 has_topic 0"}));
-    EXPECT_EQ(feature_values(graph.node_types[1]), (std::vector<float>{1, 2, 3, 4, 5, 6}));
+    EXPECT_EQ(dense_features(graph.node_types[1]), (std::vector<float>{1, 2, 3, 4, 5, 6}));
     EXPECT_EQ(labels_of(graph.node_types[1]), (Names{"0 246 train", "2 7 test"}));
   }
 }

@@ -9,8 +9,8 @@
 namespace metafuse {
 namespace {
 
-Relation relation_of(const char* name, std::int32_t from, std::int32_t to, const std::vector<NodePair>& edges,
-                     const std::vector<NodePair>& test = {}) {
+Relation tested_relation(const char* name, std::int32_t from, std::int32_t to,
+                         const std::vector<NodePair>& edges, const std::vector<NodePair>& test = {}) {
   const Pairs pairs = as_columns(edges);
   Relation relation{.name = name, .from = from, .to = to, .from_nodes = pairs.from, .to_nodes = pairs.to};
   if (!test.empty()) relation.held_out = HeldOutLinks{.test = as_columns(test), .hgb = true};
@@ -37,9 +37,9 @@ TEST(GivenLinks, NoHeldOutPairOfAnyTargetReachesAModelEitherWay) {
   const Graph graph{
       .node_types = {{.name = "product", .count = 100}},
       .relations = {
-          relation_of("viewed", 0, 0, viewed, {reversed_pairs.begin(), reversed_pairs.begin() + 50}),
-          relation_of("copy", 0, 0, reversed_pairs),
-          relation_of("bought", 0, 0, scattered_pairs(600, 100, 2), {viewed.end() - 50, viewed.end()})}};
+          tested_relation("viewed", 0, 0, viewed, {reversed_pairs.begin(), reversed_pairs.begin() + 50}),
+          tested_relation("copy", 0, 0, reversed_pairs),
+          tested_relation("bought", 0, 0, scattered_pairs(600, 100, 2), {viewed.end() - 50, viewed.end()})}};
   ASSERT_EQ(link_targets(graph, ""), (std::vector{0, 2}));
   EXPECT_EQ(link_targets(graph, "copy"), std::vector{1});
   const std::vector<LinkSplit> splits = split_links(graph, {0, 2}, {.seed = 1});
@@ -65,7 +65,7 @@ TEST(GivenLinks, EachNodeKeepsItsFirstLinkAndABipartiteGraphGetsUniformNegatives
   std::vector<NodePair> edges(200);
   for (int node = 0; node < 200; ++node) edges[node] = {node, node};
   const Graph graph{.node_types = {{.name = "user", .count = 200}, {.name = "item", .count = 200}},
-                    .relations = {relation_of("buys", 0, 1, edges, {{0, 1}})}};
+                    .relations = {tested_relation("buys", 0, 1, edges, {{0, 1}})}};
   const LinkSplit split = split_links(graph, {});
   EXPECT_EQ(split.training.positives.size(), 200);
   EXPECT_EQ(split.test.negatives.from, std::vector{0});
@@ -74,7 +74,7 @@ TEST(GivenLinks, EachNodeKeepsItsFirstLinkAndABipartiteGraphGetsUniformNegatives
 
 TEST(GivenLinks, MasksAreTheSplit) {
   Graph graph{.node_types = {{.name = "user", .count = 9}},
-              .relations = {relation_of("knows", 0, 0, {{0, 1}, {1, 0}, {1, 2}, {2, 3}, {3, 4}})}};
+              .relations = {tested_relation("knows", 0, 0, {{0, 1}, {1, 0}, {1, 2}, {2, 3}, {3, 4}})}};
   graph.relations[0].held_out =
       HeldOutLinks{.validation = as_columns({{0, 1}, {1, 2}}), .test = as_columns({{1, 0}})};
   const LinkSplit split = split_links(graph, {});
@@ -95,9 +95,10 @@ TEST(TwoHopNegatives, AreUniformOverNodesAndNotOverWalks) {
     test.push_back({user, 0});
   }
   for (int item = 0; item < 450; ++item) likes.push_back({item / 300, item % 300});
-  const Graph graph{.node_types = {{.count = kUsers}, {.count = 2}, {.count = 400}},
-                    .relations = {relation_of("buys", 0, 2, {}, test), relation_of("in", 0, 1, members),
-                                  relation_of("likes", 1, 2, likes)}};
+  const Graph graph{
+      .node_types = {{.count = kUsers}, {.count = 2}, {.count = 400}},
+      .relations = {tested_relation("buys", 0, 2, {}, test), tested_relation("in", 0, 1, members),
+                    tested_relation("likes", 1, 2, likes)}};
   const Pairs drawn = as_columns(draw_two_hop_negatives(graph, graph.relations[0], test, {}));
   ASSERT_EQ(drawn.size(), kUsers);
   EXPECT_EQ(std::ranges::min(drawn.to), 1);
@@ -112,7 +113,7 @@ TEST(TwoHopNegatives, AreExactlyTwoStepsAwayOrMissing) {
     const PairSet test = set_of(scattered_pairs(20, kNodes, seed));
     const std::vector<NodePair> edges = scattered_pairs(3 * static_cast<int>(seed), kNodes, seed + 100);
     const Graph graph{.node_types = {{.count = kNodes}},
-                      .relations = {relation_of("knows", 0, 0, edges, test)}};
+                      .relations = {tested_relation("knows", 0, 0, edges, test)}};
     const PairSet all = united(undirected_set(as_columns(edges)), undirected_set(as_columns(test)));
     const auto joined = [&](int a, int b) { return holds(all, {std::min(a, b), std::max(a, b)}); };
     const auto two_away = [&](int a, int b) {

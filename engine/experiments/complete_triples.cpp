@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "engine/graph/given_links.h"
 #include "engine/report/csv_writer.h"
 
 namespace metafuse {
@@ -98,9 +99,7 @@ bool completes_triples(const Settings& settings, const Graph& graph) {
           graph.name, settings.model);
     return false;
   }
-  if (std::ranges::any_of(graph.relations,
-                          [](const Relation& relation) { return relation.held_out.has_value(); }))
-    return false;
+  if (has_held_out_links(graph)) return false;
   if (link.empty()) return graph.held_out || graph.relations.size() != 1;
   return graph.held_out || std::ranges::count(graph.relations, link, &Relation::family) > 0;
 }

@@ -6,6 +6,7 @@
 
 #include "engine/error.h"
 #include "engine/formats/facts.h"
+#include "engine/graph/drop_relations.h"
 #include "engine/graph/pair_set.h"
 #include "engine/io/messages.h"
 
@@ -83,7 +84,12 @@ void tidy_relations(Graph& graph, const std::vector<std::string>& drop) {
   leave_out(graph, reverse_relations(graph.relations));
   std::vector<std::string> names(graph.relations.size());
   std::ranges::transform(graph.relations, names.begin(), &Relation::name);
-  leave_out(graph, dropped_names(names, drop));
+  const std::vector<char> dropped = dropped_names(names, drop);
+  std::vector<std::string> in_full;
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    if (dropped[index] != 0) in_full.push_back(names[index]);
+  }
+  graph = without_relations(std::move(graph), in_full);
   if (graph.relations.empty())
     throw InputError("{}: there is no relation; give at least one, and do not drop it", graph.name);
 }

@@ -34,6 +34,11 @@ PairSet draw_tenth_but_first_links(const PairSpace& space, const Relation& relat
 
 }  // namespace
 
+bool has_held_out_links(const Graph& graph) {
+  return std::ranges::any_of(graph.relations,
+                             [](const Relation& relation) { return relation.held_out.has_value(); });
+}
+
 void hide_links(Graph& graph, std::int32_t link, const PairSet& hidden, std::vector<std::string>& notes) {
   const Relation& target = graph.relations[link];
   const PairSpace space = space_of(graph, target);

@@ -5,6 +5,9 @@
 
 namespace metafuse {
 
+/// Whether any relation has Relation::held_out.
+bool has_held_out_links(const Graph& graph);
+
 /// Takes the edges that join `hidden` pairs of relation `link` out of every relation between its two types,
 /// whichever way they run. Each other relation that loses some gets a note.
 void hide_links(Graph& graph, std::int32_t link, const PairSet& hidden, std::vector<std::string>& notes);

@@ -5,6 +5,7 @@
 #include "engine/error.h"
 #include "engine/experiments/device_choice.h"
 #include "engine/graph/drop_relations.h"
+#include "engine/graph/given_links.h"
 #include "engine/graph/load.h"
 #include "engine/graph/relation_family.h"
 #include "engine/inspect/describe_graph_set.h"
@@ -35,24 +36,22 @@ void inspect_type(const Graph& graph, std::int32_t type, const Inspection& inspe
 
 void inspect_link(const Graph& graph, const Inspection& inspection, TextReport& report) {
   const Settings& settings = inspection.training;
-  LinkSplitRequest request{.seed = settings.seed};
-  std::optional<LinkSplit> split;
+  std::vector<LinkSplit> splits;
   try {
-    request.relation = link_relation(graph, settings.link);
-    split = split_links(graph, request);
+    splits = split_links(graph, link_targets(graph, settings.link), {.seed = settings.seed});
   } catch (const InputError& refusal) {
     // A faulty split is what the user came to find, but a mistyped flag is not.
     if (!settings.link.empty()) link_relation(graph, settings.link);
     report.warn(fmt::format("train_linkpred would refuse this: {}", refusal.what()));
     return;
   }
-  const Relation& link = graph.relations[request.relation];
-  describe_links(link, *split, report);
+  for (const LinkSplit& split : splits) describe_links(graph.relations[split.relation], split, report);
+  const Relation& link = graph.relations[splits.front().relation];
   const std::vector<std::int32_t> types =
       link.from == link.to ? std::vector{link.from} : std::vector{link.from, link.to};
   for (const std::int32_t type : types) {
     describe_metapaths(
-        split->messages,
+        splits.front().messages,
         {.type = type, .types_embedded = static_cast<std::int32_t>(types.size()), .link = link.name},
         inspection, report);
   }
@@ -68,8 +67,9 @@ void inspect_tasks(const Graph& graph, const Inspection& inspection, TextReport&
     if (graph.node_types[type].labels) types.push_back(type);
   }
   const bool links =
-      !settings.link.empty() || (!by_flags && !graph.held_out &&
-                                 (!graph.link.empty() || (types.empty() && graph.relations.size() == 1)));
+      !settings.link.empty() ||
+      (!by_flags && !graph.held_out &&
+       (!graph.link.empty() || has_held_out_links(graph) || (types.empty() && graph.relations.size() == 1)));
   if (types.empty() && !links && graph.node_types.size() == 1) types.push_back(0);
 
   if (graph.held_out) describe_facts(graph, *graph.held_out, report);

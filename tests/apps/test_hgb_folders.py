@@ -55,6 +55,10 @@ class HgbFolders(ProgramCase):
         self.assertNotIn("relation", self.table("out/predictions.csv")[0])
         self.refuses("--data . --split 8:1:1", "its own split")
 
+    def test_inspect_graph_describes_every_target(self):
+        said = self.call("--data .", program="inspect_graph").stdout
+        self.assertEqual(said.count("two steps away"), 2)
+
     def test_nodes_with_several_classes(self):
         rows = [f"{node}\t\t0\t{node % 4},{4 + node // 60}" for node in range(PRODUCTS)]
         self.write("label.dat", rows[::3] + rows[1::3])

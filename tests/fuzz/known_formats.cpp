@@ -2,8 +2,8 @@
 #include <map>
 
 #include "engine/formats/folder.h"
+#include "engine/graph/given_links.h"
 #include "engine/graph/graph_set.h"
-#include "engine/graph/link_split.h"
 #include "engine/graph/load.h"
 #include "engine/io/id_table.h"
 #include "tests/fuzz/fuzz_input.h"
@@ -27,8 +27,7 @@ void check_folder(const std::string& folder, bool many_graphs) {
     for (const std::string& id : type.ids)
       fuzz_check(!graph.held_out || (!id.empty() && id.find_first_of("\r\n") == std::string::npos));
   }
-  if (std::ranges::any_of(graph.relations,
-                          [](const Relation& relation) { return relation.held_out.has_value(); }))
+  if (has_held_out_links(graph))
     check_graph(split_links(graph, link_targets(graph, ""), {}).front().messages);
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "engine/graph/node_split.h"
 #include "tests/engine/formats/format_folder.h"
@@ -42,6 +43,11 @@ TEST(DglFolder, IdsStayTextAndOnlyNamedColumnsAreFeatures) {
   EXPECT_EQ(graph.relations[1].held_out.value_or(HeldOutLinks()).test.from, std::vector{2});
   EXPECT_TRUE(mentions(notes_on(kDgl), {"column(s) 'age' are not read", "1 row(s) are in several masks",
                                         "'bought_by' only reverses"}));
+}
+
+TEST(DglFolder, AManifestDropsARelationWithItsReverse) {
+  const Graph graph = graph_in(with(kDgl, {{"graph.yaml", "format: dgl\ndrop: user_has_item"}}));
+  EXPECT_EQ(edges_of(graph), (Names{"u2 user_has_user u2", "u10 user_has_user u2"}));
 }
 
 TEST(DglFolder, DefaultsAndKindsOfLabel) {
@@ -177,15 +183,22 @@ TEST(OgbFolder, FaultsAreRefused) {
 }
 
 TEST(TypedFolders, DamageGivesAMessageOrEdgesBetweenRealNodes) {
-  EXPECT_TRUE(holds([] {
-    Files files = *rc::gen::element(kDgl, kHgb, kOgb);
-    std::string& text = std::next(files.begin(), *rc::gen::inRange<std::size_t>(0, files.size()))->second;
+  const std::array originals{kDgl, kHgb, kOgb};
+  const std::array<FormatFolder, 3> folders{FormatFolder(kDgl), FormatFolder(kHgb), FormatFolder(kOgb)};
+  EXPECT_TRUE(holds([&] {
+    const std::size_t format = *rc::gen::element(0, 1, 2);
+    const auto& file =
+        *std::next(originals[format].begin(),
+                   *rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, originals[format].size())));
+    std::string text = file.second;
     const std::size_t at = *rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, text.size()));
     text.replace(at, *rc::gen::inRange(0, 4),
                  *rc::gen::element<std::string>("", "\n", "\t", ",", ";", "-1", "9", "\"", "[", ": ", "nan"));
+    folders[format].write(file.first, text);
     Graph graph;
     testing::internal::CaptureStderr();
-    const bool accepted = !refuses([&] { graph = graph_in(files); }, {});
+    const bool accepted = !refuses([&] { graph = load_graph(folders[format].root()); }, {});
+    folders[format].write(file.first, file.second);
     testing::internal::GetCapturedStderr();
     RC_ASSERT(accepted != graph.relations.empty());
     for (const Relation& relation : graph.relations) {

@@ -88,13 +88,13 @@ TEST(TwoHopNegatives, AreUniformOverNodesAndNotOverWalks) {
   // Each user is in both clubs. The first likes items 0 to 299, and the second 0 to 149 again.
   constexpr int kUsers = 4000;
   std::vector<NodePair> members;
-  std::vector<NodePair> likes;
+  std::vector<NodePair> likes(450);
   PairSet test;
   for (int user = 0; user < kUsers; ++user) {
     members.insert(members.end(), {{user, 0}, {user, 1}});
     test.push_back({user, 0});
   }
-  for (int item = 0; item < 450; ++item) likes.push_back({item / 300, item % 300});
+  for (int item = 0; item < 450; ++item) likes[item] = {item / 300, item % 300};
   const Graph graph{
       .node_types = {{.count = kUsers}, {.count = 2}, {.count = 400}},
       .relations = {tested_relation("buys", 0, 2, {}, test), tested_relation("in", 0, 1, members),

@@ -8,7 +8,7 @@ from pathlib import Path
 
 GPU_CHECK = Path(__file__).resolve().parents[2] / "bench/gpu_check"
 
-DATA_SETS = ("imdb", "acm", "dblp", "amazon-video")
+DATA_SETS = ("imdb", "acm", "dblp", "amazon-video", "aifb", "fb15k-237")
 TRAIN = """
     for last; do :; done
     /bin/mkdir "$last" && echo '{"mean": {"epoch_ms": 0.5}}' > "$last/metrics.json"
@@ -64,7 +64,7 @@ class GpuCheck(unittest.TestCase):
 
     def test_reports_every_figure_when_all_passes(self):
         self.assertEqual(self.check(), (0, {}))
-        self.assertIn("17 passed;", self.output)
+        self.assertIn("22 passed;", self.output)
         self.assertIn("0.500 ms an epoch; skip-gram: 8 tokens in 2.00 s (4 a second)", self.output)
         self.assertIn("12.000 ms an epoch, 24.0 times metafuse's", self.output)
         self.assertRegex(self.output, r"aggregate/uniform +8.0 +2.00  50 % of the ceiling")
@@ -85,13 +85,14 @@ class GpuCheck(unittest.TestCase):
 
     def test_missing_data_is_not_run(self):
         self.assertEqual(
-            self.check(data_sets=["imdb", "dblp", "amazon-video"]),
+            self.check(data_sets=set(DATA_SETS) - {"acm"}),
             (3, dict.fromkeys(["train_acm", "repeat_acm", "pyg_acm"], "NOT RUN")),
         )
 
     def test_weights_that_differ_between_runs_fail(self):
         drifting = TRAIN + 'echo "$last" > "$last/model.safetensors"'
-        self.assertEqual(self.check({"train_linkpred": drifting}), (1, {"repeat_amazon-video": "FAILED"}))
+        failed = dict.fromkeys(["repeat_amazon-video", "repeat_fb15k-237"], "FAILED")
+        self.assertEqual(self.check({"train_linkpred": drifting}), (1, failed))
 
     def test_forbidden_counters_are_not_run(self):
         self.assertEqual(
@@ -107,7 +108,7 @@ class GpuCheck(unittest.TestCase):
 
     def test_a_step_that_does_nothing_fails(self):
         idle = {"kernel_tests": 'echo "[  PASSED  ] 0 tests."', "ncu": "true", "train_nodeclf": "true"}
-        failed = ["tests", "train_imdb", "train_acm", "train_dblp", "repeat_acm"]
+        failed = ["tests", "train_imdb", "train_acm", "train_dblp", "train_aifb", "repeat_acm"]
         failed += ["memcheck", "racecheck", "ncu"]
         self.assertEqual(self.check(idle), (1, dict.fromkeys(failed, "FAILED")))
 

@@ -8,6 +8,7 @@
 
 #include "engine/byte_size.h"
 #include "engine/experiments/device_choice.h"
+#include "engine/predict/model_writer.h"
 #include "engine/report/summary.h"
 
 namespace metafuse {
@@ -241,43 +242,12 @@ RunFolder* Experiment::folder_for_outputs() { return folder_ && runs_.empty() ? 
 void Experiment::save(RunFolder& folder, const ModelRequest& request, Model& model,
                       std::map<std::string, std::string> task) {
   const Graph& graph = request.graph.host();
-  std::vector<NamedTensor> tensors;
-  for (const Parameters::Entry& entry : request.run.parameters.entries()) {
-    const Matrix<float> value = entry.parameter.value();
-    if (!value.empty())
-      tensors.push_back({entry.name, {value.rows, value.columns}, download(*backend_, value)});
-  }
-  // These rows belong to particular nodes, so their ids go with them.
-  for (const auto& [type, features] : request.graph.learnt_features()) {
-    const NodeType& nodes = graph.node_types[type];
-    tensors.push_back(
-        {"features." + nodes.name, {nodes.count, features.columns()}, download(*backend_, features.dense())});
-    if (!nodes.ids.empty()) task["ids." + nodes.name] = nlohmann::ordered_json(nodes.ids).dump();
-  }
-  for (const NodeType& nodes : graph.node_types) {
-    if (!request.run.row_keys.empty() && columns_of(nodes.features) == 0 && !nodes.ids.empty())
-      task["ids." + nodes.name] = nlohmann::ordered_json(nodes.ids).dump();
-  }
-  auto types = nlohmann::ordered_json::array();
-  for (const NodeType& type : graph.node_types) types.push_back({{"name", type.name}, {"count", type.count}});
-  auto relations = nlohmann::ordered_json::array();
-  for (const Relation& relation : graph.relations) {
-    relations.push_back({{"name", relation.name},
-                         {"from", graph.node_types[relation.from].name},
-                         {"to", graph.node_types[relation.to].name}});
-  }
-  auto metapaths = nlohmann::ordered_json::array();
-  for (const auto& [metapath, share] : model.metapath_shares())
-    metapaths.push_back({{"name", metapath}, {"weight", share}});
   // The device and the number of repeats do not make a different model.
   nlohmann::ordered_json config = config_of(settings_);
   config.erase("device");
   config.erase("repeats");
-  task.insert({{"config", config.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)},
-               {"node_types", types.dump()},
-               {"relations", relations.dump()},
-               {"metapaths", metapaths.dump()}});
-  write_model(folder, tensors, task, request.run.row_keys);
+  task["config"] = config.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  folder.write(kModelFile, [&](std::ostream& out) { write_model(out, request, model, task, whole_graph_); });
   for (const int32_t type : request.types) {
     DenseMatrix vectors = download_embeddings(*backend_, model, type);
     save_embeddings(folder, graph.node_types[type], vectors);

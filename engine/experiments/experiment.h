@@ -41,6 +41,8 @@ class Experiment {
   RunFolder* folder() { return folder_ ? &*folder_ : nullptr; }
   /// During the first run, the folder that takes its model, embeddings and predictions; else null.
   RunFolder* folder_for_outputs();
+  /// The graph that links are held out of, so that a saved model can list them. It outlives the runs.
+  void hold_out_from(const Graph& whole) { whole_graph_ = &whole; }
   /// Writes the model and its embeddings. `task` says what the model was trained for.
   void save(RunFolder& folder, const ModelRequest& request, Model& model,
             std::map<std::string, std::string> task);
@@ -58,6 +60,7 @@ class Experiment {
 
   const Settings& settings_;
   int64_t folds_;
+  const Graph* whole_graph_ = nullptr;
   std::optional<RunFolder> folder_;
   std::unique_ptr<Backend> backend_;
   int64_t memory_limit_;

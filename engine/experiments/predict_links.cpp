@@ -140,6 +140,7 @@ Scores mean_link_scores(Experiment& experiment, const std::vector<LinkSplit>& sp
 void predict_links(const Settings& settings) {
   Experiment experiment(settings);
   Graph graph = without_relations(load_graph(settings.data), settings.drop_relations);
+  experiment.hold_out_from(graph);
   if (completes_triples(settings, graph)) {
     complete_triples(experiment, graph);
     return;

@@ -28,6 +28,7 @@ class Parameter {
  public:
   Parameter() = default;
 
+  std::pair<int64_t, int32_t> shape() const { return {rows_, columns_}; }
   Matrix<float> value() const;
   /// Each backward pass assigns it.
   Matrix<float> gradient() const;

@@ -1,5 +1,8 @@
 #include "engine/layers/view_mixer.h"
 
+#include <cmath>
+#include <limits>
+
 #include "kernels/metapath_attention.h"
 
 namespace metafuse {
@@ -24,12 +27,20 @@ ViewMixer::ViewMixer(RunContext& run, const std::string& name, int32_t views, in
   query_ = run.parameters.declare(name + ".query", 1, kScoringWidth, Initial::fan_in(kScoringWidth));
 }
 
+void ViewMixer::freeze(std::vector<float> shares) {
+  for (float& share : shares) share = std::log(std::max(share, std::numeric_limits<float>::min()));
+  scores_ = {backend_, shares};
+  frozen_ = true;
+}
+
 void ViewMixer::forward(Mode mode) {
   if (!is_mixing()) return;
   const Stage stage(backend_, "metapath attention");
   const Matrix<float> views = views_.view().value;
-  backend_.run(ScoreViews{views, weight_.value(), bias_.value(), query_.value(), hidden_,
-                          mode == Mode::training, scores_});
+  if (!frozen_) {
+    backend_.run(ScoreViews{views, weight_.value(), bias_.value(), query_.value(), hidden_,
+                            mode == Mode::training, scores_});
+  }
   backend_.run(MixViews{views, scores_, shares_, output().value});
 }
 

@@ -12,6 +12,8 @@ class ViewMixer {
 
   /// Where a metapath's aggregator writes.
   Activation view(int32_t index) const { return views_.view().slice(int64_t{index} * nodes_, nodes_); }
+  /// From now on these are the shares, so that no node's output depends on which others there are.
+  void freeze(std::vector<float> shares);
   void forward(Mode mode);
   void backward();
   Activation output() const { return is_mixing() ? mixed_.view() : view(0); }
@@ -23,6 +25,7 @@ class ViewMixer {
 
   Backend& backend_;
   int32_t nodes_;
+  bool frozen_ = false;
   ActivationBuffer views_, mixed_;
   Parameter weight_, bias_, query_;
   MatrixBuffer<float> hidden_;

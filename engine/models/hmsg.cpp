@@ -6,7 +6,7 @@
 #include "engine/layers/projection.h"
 #include "engine/layers/view_mixer.h"
 #include "engine/models/chosen_metapaths.h"
-#include "engine/models/walk_embeddings.h"
+#include "engine/models/restored.h"
 
 namespace metafuse {
 namespace {
@@ -40,14 +40,9 @@ void ensure_features(const ModelRequest& request, const SubgraphsByType& chosen)
 
 class Hmsg final : public Model {
  public:
-  explicit Hmsg(const ModelRequest& request)
+  Hmsg(const ModelRequest& request, const SubgraphsByType& chosen)
       : attention_(request.run, request.settings.heads, static_cast<float>(request.settings.dropout)) {
     const Settings& settings = request.settings;
-    SubgraphsByType chosen;
-    for (const int32_t type : request.types)
-      chosen[type] = chosen_subgraphs(request, type, settings.aggregator == "none");
-    ensure_features(request, chosen);
-
     std::vector<Neighbourhood> attended;
     std::vector<Neighbourhood> pooled;
     for (const auto& [type, subgraphs] : chosen) {
@@ -75,6 +70,10 @@ class Hmsg final : public Model {
     for (const Neighbourhood& neighbourhood : pooled) {
       poolings_.emplace_back(request.run, in_turn(neighbourhood), kind, static_cast<float>(settings.dropout));
     }
+  }
+
+  void freeze_shares(int32_t type, const std::vector<float>& shares) {
+    targets_.at(type).mixer.freeze(shares);
   }
 
   void refresh() override {
@@ -134,7 +133,30 @@ std::unique_ptr<Model> make_hmsg(const ModelRequest& request) {
     throw InputError("--dim {} is shared among the heads, so it must be a multiple of --heads {}",
                      settings.dim, settings.heads);
   }
-  return std::make_unique<Hmsg>(request);
+  SubgraphsByType chosen;
+  for (const int32_t type : request.types)
+    chosen[type] = chosen_subgraphs(request, type, settings.aggregator == "none");
+  ensure_features(request, chosen);
+  return std::make_unique<Hmsg>(request, chosen);
+}
+
+std::unique_ptr<Model> restore_hmsg(const ModelRequest& request,
+                                    const std::vector<MetapathShare>& metapaths) {
+  const Graph& graph = request.graph.host();
+  SubgraphsByType chosen;
+  std::map<int32_t, std::vector<float>> shares;
+  for (const auto& [spelling, share] : metapaths) {
+    const Metapath metapath = parse_metapath(graph, spelling);
+    chosen[metapath.target()].push_back(&request.graph.subgraph(metapath));
+    shares[metapath.target()].push_back(share);
+  }
+  for (const int32_t type : request.types) {
+    if (!chosen.contains(type))
+      throw InputError("the model has no metapath for {}; train it again", graph.node_types[type].name);
+  }
+  auto model = std::make_unique<Hmsg>(request, chosen);
+  for (const auto& [type, own] : shares) model->freeze_shares(type, own);
+  return model;
 }
 
 }  // namespace metafuse

@@ -1,15 +1,17 @@
 // DeepWalk, metapath2vec and HERec. Their vectors are trained when they are built, and a task leaves them be.
 #include "engine/layers/projection.h"
 #include "engine/models/chosen_metapaths.h"
-#include "engine/models/walk_embeddings.h"
+#include "engine/models/restored.h"
 
 namespace metafuse {
 namespace {
 
 class WalkModel final : public Model {
  public:
-  /// With `aligned`, each type's vectors pass through a linear map that the task trains.
-  WalkModel(const ModelRequest& request, WalkEmbeddings embeddings, bool aligned) {
+  WalkModel(const ModelRequest& request, WalkEmbeddings embeddings) {
+    // No walk of HERec's holds two types, so their vectors lie in unrelated spaces. Each type's then pass
+    // through a linear map that the task trains.
+    const bool aligned = request.settings.model == "herec" && request.types.size() > 1;
     for (const int32_t type : request.types) {
       const DeviceFeatures& vectors = request.graph.learn_features(type, std::move(embeddings.at(type)));
       if (aligned) {
@@ -67,18 +69,21 @@ std::unique_ptr<Model> make_deepwalk(const ModelRequest& request) {
   if (!request.settings.metapaths.empty()) {
     throw InputError("--metapaths: DeepWalk ignores node types; drop the flag, or use --model metapath2vec");
   }
-  return std::make_unique<WalkModel>(request, deepwalk_embeddings(request), false);
+  return std::make_unique<WalkModel>(request, deepwalk_embeddings(request));
 }
 
 std::unique_ptr<Model> make_metapath2vec(const ModelRequest& request) {
-  return std::make_unique<WalkModel>(
-      request, metapath_walk_embeddings(request, cycles_of(request, false), false), false);
+  return std::make_unique<WalkModel>(request,
+                                     metapath_walk_embeddings(request, cycles_of(request, false), false));
 }
 
-/// No walk holds two types, so their vectors lie in unrelated spaces until a task aligns them.
 std::unique_ptr<Model> make_herec(const ModelRequest& request) {
-  return std::make_unique<WalkModel>(
-      request, metapath_walk_embeddings(request, cycles_of(request, true), true), request.types.size() > 1);
+  return std::make_unique<WalkModel>(request,
+                                     metapath_walk_embeddings(request, cycles_of(request, true), true));
+}
+
+std::unique_ptr<Model> restore_walk_model(const ModelRequest& request, WalkEmbeddings embeddings) {
+  return std::make_unique<WalkModel>(request, std::move(embeddings));
 }
 
 }  // namespace metafuse

@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 #include <ostream>
 
-#include "engine/io/file.h"
 #include "engine/io/npy.h"
 #include "engine/report/csv_writer.h"
 #include "engine/report/label_predictions.h"
@@ -16,8 +15,6 @@ namespace metafuse {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-constexpr const char* kModelFormatVersion = "1";
 
 Json scores_as_json(const Scores& scores) {
   Json object = Json::object();
@@ -74,36 +71,6 @@ void write_history(RunFolder& folder, std::span<const RunHistory> runs) {
                                 : ""});
       }
     }
-  });
-}
-
-// The format is the header's length in 8 little-endian bytes, the JSON header, and the tensors end to end.
-void write_model(RunFolder& folder, std::span<const NamedTensor> tensors,
-                 const std::map<std::string, std::string>& metadata,
-                 const std::map<std::string, std::vector<std::int64_t>>& row_keys) {
-  Json header;
-  header["__metadata__"] = metadata;
-  header["__metadata__"]["format_version"] = kModelFormatVersion;
-  std::size_t offset = 0;
-  for (const auto& [name, keys] : row_keys) {
-    const std::size_t end = offset + keys.size() * sizeof(std::int64_t);
-    header["rows." + name] = {{"dtype", "I64"}, {"shape", {keys.size()}}, {"data_offsets", {offset, end}}};
-    offset = end;
-  }
-  for (const NamedTensor& tensor : tensors) {
-    if (header.contains(tensor.name)) throw std::logic_error("two tensors are called " + tensor.name);
-    const std::size_t end = offset + tensor.values.size() * sizeof(float);
-    header[tensor.name] = {{"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
-    offset = end;
-  }
-  std::string text = json_text(header, -1);
-  text.resize((text.size() + 7) / 8 * 8, ' ');  // Aligns the tensors, for readers that map the file.
-  folder.write(kModelFile, [&](std::ostream& out) {
-    const std::uint64_t length = text.size();
-    write_raw(out, std::span(&length, 1));
-    out << text;
-    for (const auto& [name, keys] : row_keys) write_raw(out, std::span(keys));
-    for (const NamedTensor& tensor : tensors) write_raw(out, std::span(tensor.values));
   });
 }
 

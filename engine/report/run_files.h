@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <nlohmann/json_fwd.hpp>
 #include <span>
 #include <string>
@@ -27,17 +26,6 @@ struct RunHistory {
 
 /// history.csv; runs and epochs count from 1.
 void write_history(RunFolder& folder, std::span<const RunHistory> runs);
-
-struct NamedTensor {
-  std::string name;
-  std::vector<std::int64_t> shape;
-  std::vector<float> values;  ///< Row-major.
-};
-
-/// model.safetensors; format_version is added to the metadata.
-void write_model(RunFolder& folder, std::span<const NamedTensor> tensors,
-                 const std::map<std::string, std::string>& metadata,
-                 const std::map<std::string, std::vector<std::int64_t>>& row_keys = {});
 
 /// embeddings/<type>.npy and embeddings/<type>.ids.txt, with a row for every node of the type.
 void write_embeddings(RunFolder& folder, const NodeType& type, const DenseMatrix& embeddings);

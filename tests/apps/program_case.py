@@ -23,10 +23,11 @@ class ProgramCase(unittest.TestCase):
             lines if isinstance(lines, str) else "".join(f"{line}\n" for line in lines)
         )
 
-    def call(self, flags, status=0, program=None):
-        command = [Path(os.environ["METAFUSE_BIN"], program or self.program), *flags.split()]
+    def call(self, flags, status=0, program=None, words=()):
+        """`words` follow the flags, and may hold spaces."""
+        command = [Path(os.environ["METAFUSE_BIN"], program or self.program), *flags.split(), *words]
         result = subprocess.run(command, cwd=self.folder, capture_output=True, errors="replace", check=False)
-        self.assertEqual(result.returncode, status, result.stderr)
+        self.assertIn(result.returncode, status if isinstance(status, tuple) else [status], result.stderr)
         return result
 
     def train(self, flags, out="out", program=None):
@@ -56,9 +57,11 @@ class ProgramCase(unittest.TestCase):
         start = 8 + struct.unpack_from("<Q", data)[0]
         header = json.loads(data[8:start])
         metadata = header.pop("__metadata__")
-        spans = {name: entry["data_offsets"] for name, entry in header.items()}
+        values = memoryview(data)[start:]
+        codes = {"F32": "f", "I64": "q", "U8": "B"}
         return metadata, {
-            name: list(memoryview(data[start + a : start + b]).cast("f")) for name, (a, b) in spans.items()
+            name: list(values[slice(*entry["data_offsets"])].cast(codes[entry["dtype"]]))
+            for name, entry in header.items()
         }
 
 

@@ -126,25 +126,6 @@ TEST(RunFolder, TablesKeepUsersTextAsText) {
             ",'=1+1,0.75\n");
 }
 
-TEST(RunFolder, ModelIsSafetensors) {
-  const Scratch scratch;
-  RunFolder folder(scratch.root(), false);
-  write_model(folder, std::vector<NamedTensor>{{"w", {1, 2}, {1, 2}}, {"b", {1}, {3}}}, {{"model", "hmsg"}});
-  folder.finish();
-  const std::string bytes = scratch.read("model.safetensors");
-  std::uint64_t length = 0;
-  std::memcpy(&length, bytes.data(), 8);
-  ASSERT_EQ(bytes.size(), 8 + length + 12);
-  EXPECT_EQ(length % 8, 0U);
-  EXPECT_EQ(nlohmann::ordered_json::parse(bytes.substr(8, length)).dump(),
-            R"({"__metadata__":{"model":"hmsg","format_version":"1"},)"
-            R"("w":{"dtype":"F32","shape":[1,2],"data_offsets":[0,8]},)"
-            R"("b":{"dtype":"F32","shape":[1],"data_offsets":[8,12]}})");
-  std::vector<float> values(3);
-  std::memcpy(values.data(), &bytes[8 + length], 12);
-  EXPECT_EQ(values, (std::vector<float>{1, 2, 3}));
-}
-
 TEST(Summary, TableShowsADeviationOnlyForSeveralRuns) {
   const std::vector<Scores> runs{{{"epochs", 30}, {"nmi", 0.5}}, {{"epochs", 50}, {"nmi", 0.7}}};
   EXPECT_EQ(score_table(runs), "epochs     40.0    ± 10.0\nnmi         0.6000 ± 0.1000\n");

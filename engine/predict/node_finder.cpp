@@ -1,0 +1,42 @@
+#include "engine/predict/node_finder.h"
+
+#include <fmt/format.h>
+
+#include "engine/error.h"
+#include "engine/io/messages.h"
+#include "engine/io/numbers.h"
+
+namespace metafuse {
+
+std::optional<std::int32_t> NodeFinder::find(std::string_view id) const {
+  if (const std::optional<std::int32_t> node = ids_.find(id)) return node;
+  if (id.starts_with('\'')) return ids_.find(id.substr(1));
+  const std::optional<std::int64_t> number = type_.text_ids ? std::nullopt : parse_integer(id);
+  if (!number) return std::nullopt;
+  if (!type_.ids.empty())
+    return id.find_first_not_of("0123456789") == std::string_view::npos ? std::nullopt
+                                                                        : ids_.find(std::to_string(*number));
+  return *number >= 0 && *number < type_.count ? std::optional(static_cast<std::int32_t>(*number))
+                                               : std::nullopt;
+}
+
+std::int32_t NodeFinder::node(std::string_view id) const {
+  if (const std::optional<std::int32_t> found = find(id)) return *found;
+  throw InputError("{}", why_unknown(id));
+}
+
+std::string NodeFinder::why_unknown(std::string_view id) const {
+  constexpr std::size_t kMostOffered = 3;
+  const std::string message = fmt::format("the data has no {} {}", type_.name, shown(id));
+  if (type_.ids.empty()) return fmt::format("{}; its ids are the numbers below {}", message, type_.count);
+  const std::string lower = lower_case(id);
+  std::vector<std::string> alike;
+  for (std::int32_t node = 0; node < type_.count && !id.empty() && alike.size() < kMostOffered; ++node) {
+    if (lower_case(type_.ids[node]).find(lower) != std::string::npos) alike.push_back(shown(type_.ids[node]));
+  }
+  if (!alike.empty()) return fmt::format("{}; did you mean {}?", message, fmt::join(alike, " or "));
+  return fmt::format("{}; write it as in {}, or add a new node to the files of --data", message,
+                     shown(type_.ids[0]));
+}
+
+}  // namespace metafuse

@@ -62,6 +62,10 @@ KnownLinks::KnownLinks(Graph& data) : relations_(data.relations) {
   SplitFileIds ids(data);
   const Relation* previous = nullptr;
   for (Relation& relation : relations_) {
+    if (const std::optional<HeldOutLinks>& given = relation.held_out) {
+      for (const Pairs* pairs : {&given->validation, &given->test})
+        add_known_links(relation, pairs->from, pairs->to);
+    }
     // A family's members share their files.
     const bool repeats =
         previous != nullptr && !relation.family.empty() && relation.family == previous->family;

@@ -27,8 +27,9 @@ class PredictedLinks {
   std::string id(int32_t type, int32_t node) const { return nodes(type).items->id(node); }
 
   LinkScorer scorer(int32_t index, bool reverse = false) const {
-    const DenseMatrix& from = nodes(relation(index).from).vectors;
-    const DenseMatrix& to = nodes(relation(index).to).vectors;
+    const auto& own = predictor_.link_ends();
+    const DenseMatrix& from = own.empty() ? nodes(relation(index).from).vectors : own.at(index)[0];
+    const DenseMatrix& to = own.empty() ? nodes(relation(index).to).vectors : own.at(index)[1];
     return {reverse ? to : from, reverse ? from : to,
             model_.task == SavedTask::triples ? model_.weights.at("decoder.relations").row(index)
                                               : std::span<const float>()};
@@ -36,6 +37,11 @@ class PredictedLinks {
 
   Fact fact(std::string_view head, int32_t index, std::string_view tail) const {
     return {finders_.at(relation(index).from).node(head), index, finders_.at(relation(index).to).node(tail)};
+  }
+
+  bool has_blank_end(const Fact& fact) const {
+    const SavedRelation& ends = relation(fact.relation);
+    return nodes(ends.from).blank[fact.head] || nodes(ends.to).blank[fact.tail];
   }
 
   /// Those that the question's --relation, --type and --to-type leave, which all join the same two types.
@@ -71,7 +77,8 @@ class PredictedLinks {
 
   /// A member of a family may also be called by its value alone, as its file calls it.
   int32_t named(std::string_view name) const {
-    auto found = by_name_.find(name.starts_with('\'') && !by_name_.contains(name) ? name.substr(1) : name);
+    auto found = by_name_.find(name);
+    if (found == by_name_.end()) found = by_name_.find(without_formula_guards(name));
     if (found == by_name_.end())
       found = by_name_.find(fmt::format("{}.{}", relation(model_.targets[0]).family, name));
     if (found == by_name_.end()) refuse_unknown(name);
@@ -87,13 +94,6 @@ class PredictedLinks {
               return std::ranges::any_of(
                   finders_, [&](const auto& entry) { return entry.second.find(text).has_value(); });
             }};
-  }
-
-  /// Within one type, a model of one relation's links takes them to have no direction.
-  bool is_undirected(int32_t index) const {
-    if (relation(index).from != relation(index).to) return false;
-    return model_.task == SavedTask::links ||
-           (model_.targets.size() == 1 && !predictor_.data().knowledge_graph);
   }
 
  private:
@@ -129,7 +129,7 @@ void write_likeliest_relations(std::ostream& out, const PredictedLinks& links, c
   for (const Fact& pair : pairs) {
     const std::string from = links.id(ends.from, pair.head);
     const std::string to = links.id(ends.to, pair.tail);
-    if (links.nodes(ends.from).blank[pair.head] || links.nodes(ends.to).blank[pair.tail]) {
+    if (links.has_blank_end(pair)) {
       write_csv_row(out, {from, to, "", "", "", ""});
       continue;
     }
@@ -144,7 +144,8 @@ void write_likeliest_relations(std::ostream& out, const PredictedLinks& links, c
   }
 }
 
-/// A node is no answer to itself.
+/// A node is no answer to itself. Scores are symmetric, so the reverse of a known link would always lead;
+/// only a knowledge graph counts it as another fact.
 SparseMatrix excluded_answers(const SparseMatrix& known, bool within_type, bool both_ways) {
   if (!within_type) return known;
   std::vector<int32_t> rows;
@@ -167,8 +168,7 @@ SparseMatrix excluded_answers(const SparseMatrix& known, bool within_type, bool 
 
 void write_pair_scores(std::ostream& out, const Predictor& predictor, const Question& question) {
   const PredictedLinks links(predictor);
-  std::vector<int32_t> relations = links.chosen(question);
-  if (predictor.model().task == SavedTask::links) relations.resize(1);  // A dot product knows no relation.
+  const std::vector<int32_t> relations = links.chosen(question);
   if (relations.size() == 1 && question.top_k > 0) {
     throw InputError("--top-k with --pairs ranks relations, and there is only {}; drop either flag",
                      links.relation(relations[0]).name);
@@ -210,8 +210,9 @@ void write_triple_scores(std::ostream& out, const Predictor& predictor, const Qu
   for (const Fact& fact : facts) {
     const SavedRelation& relation = links.relation(fact.relation);
     const float score = links.scorer(fact.relation)(fact.head, fact.tail);
+    const bool blank = links.has_blank_end(fact);
     write_csv_row(out, {links.id(relation.from, fact.head), relation.name, links.id(relation.to, fact.tail),
-                        fmt::to_string(score), link_probability(score)});
+                        blank ? "" : fmt::to_string(score), blank ? "" : link_probability(score)});
   }
 }
 
@@ -235,7 +236,7 @@ void write_top_k(std::ostream& out, const Predictor& predictor, const Question& 
                                 links.nodes(relation.to).items->count);
   if (question.reverse) known = transposed(known);
   const SparseMatrix excluded =
-      excluded_answers(known, relation.from == relation.to, links.is_undirected(index));
+      excluded_answers(known, relation.from == relation.to, !predictor.data().knowledge_graph);
   write_csv_row(out, {"id", "rank", "candidate", "score", "probability"});
   top_k(predictor.backend(),
         {links.scorer(index, question.reverse), askers, excluded, answering.blank,

@@ -29,7 +29,7 @@ void match_features(NodeType& type, const SavedType& saved, const SavedModel& mo
     const auto projection = model.weights.find(fmt::format("projection.{}.weight", type.name));
     wanted = projection == model.weights.end() ? 0 : projection->second.rows;
   }
-  if (wanted == 0 || model.is_walk_model() || saved.learnt_features) {
+  if (wanted == 0 || !model.reads_features() || saved.learnt_features) {
     type.features = {};
   } else if (wanted != columns_of(type.features)) {
     throw InputError("{}: {} has {} feature(s), but the model was trained on {}; give the same columns", data,
@@ -84,7 +84,10 @@ void take_relations(Graph& data, const SavedModel& model, const std::vector<std:
     own.columns = std::move(relation.columns);
     relation = {};
   }
-  if (!unused.empty() && model.task == SavedTask::graph_labels) {
+  // A relation that was dropped as another's inverse is not on the list.
+  const std::vector<std::string>& dropped = model.settings.drop_relations;
+  std::erase_if(unused, [&](const std::string& name) { return std::ranges::count(dropped, name) > 0; });
+  if (!unused.empty() && model.task == SavedTask::graph_labels && (dropped.empty() || model.undirected)) {
     throw InputError(
         "{}: the model never saw the edge label(s) {}; leave those graphs out, or train on them too",
         data.name, first_few(unused));

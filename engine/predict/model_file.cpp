@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "engine/error.h"
 #include "engine/io/cell_values.h"
@@ -149,6 +150,7 @@ class ModelFileReader {
     if (settings.model == "hmsg" && settings.dim % settings.heads != 0)
       refuse("`heads` does not divide `dim`");
     settings.dropout = 0;
+    settings.drop_relations = config.value("drop_relations", settings.drop_relations);
     settings.supervision_share = config.value("supervision_share", 0.0);
     if (settings.supervision_share < 0 || settings.supervision_share >= 1)
       refuse("`supervision_share` is no share");
@@ -234,10 +236,12 @@ class ModelFileReader {
   }
 
   void read_targets() {
-    const std::string link = optional_text("link");
+    const auto links = file_.metadata.contains("links") ? parsed("links").get<std::set<std::string>>()
+                                                        : std::set{optional_text("link")};
     for (int32_t index = 0; index < std::ssize(model_.relations); ++index) {
       const SavedRelation& relation = model_.relations[index];
-      if (link.empty() || relation.name == link || relation.family == link) model_.targets.push_back(index);
+      if (links.contains("") || links.contains(relation.name) || links.contains(relation.family))
+        model_.targets.push_back(index);
     }
     if (model_.targets.empty()) refuse("`link` is none of its relations");
   }

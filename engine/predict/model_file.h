@@ -51,6 +51,7 @@ struct SavedModel {
   std::map<std::string, std::vector<std::int64_t>> row_keys;  ///< As in RunContext.
 
   bool predicts_labels() const { return task == SavedTask::node_labels || task == SavedTask::graph_labels; }
+  bool reads_features() const { return settings.model == "hmsg" || settings.model == "rgcn"; }
   bool is_walk_model() const { return settings.model != "hmsg" && !is_relational(settings); }
 };
 

@@ -5,12 +5,13 @@
 #include "engine/error.h"
 #include "engine/io/messages.h"
 #include "engine/io/numbers.h"
+#include "engine/report/csv_writer.h"
 
 namespace metafuse {
 
 std::optional<std::int32_t> NodeFinder::find(std::string_view id) const {
   if (const std::optional<std::int32_t> node = ids_.find(id)) return node;
-  if (id.starts_with('\'')) return ids_.find(id.substr(1));
+  if (id.find('\'') != std::string_view::npos) return ids_.find(without_formula_guards(id));
   const std::optional<std::int64_t> number = type_.text_ids ? std::nullopt : parse_integer(id);
   if (!number) return std::nullopt;
   if (!type_.ids.empty())

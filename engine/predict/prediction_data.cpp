@@ -56,7 +56,7 @@ Graph load_joined_graphs(const SavedModel& model, const std::string& data, Graph
 Graph load_encoded_graph(const SavedModel& model, const std::string& data) {
   FeatureEncodings encodings;
   for (const SavedType& type : model.types) {
-    if (!type.feature_encoding.empty() && !model.is_walk_model())
+    if (!type.feature_encoding.empty() && model.reads_features())
       encodings[type.name] = type.feature_encoding;
   }
   return load_graph(data, encodings);

@@ -5,10 +5,12 @@
 #include <set>
 
 #include "engine/io/messages.h"
+#include "engine/layers/link_head.h"
 #include "engine/models/graph_batch.h"
 #include "engine/models/restored.h"
 #include "engine/models/triple_model.h"
 #include "engine/tasks/label_prediction.h"
+#include "kernels/gather_rows.h"
 
 namespace metafuse {
 namespace {
@@ -23,7 +25,7 @@ void ignore_progress(const std::string& /*line*/) {}
 
 /// What stands in for the features of a node that has none and was not trained on.
 const char* fallback_of(const SavedModel& model, const SavedType& type) {
-  if (model.is_walk_model()) return "a walk model has no vector for them";
+  if (!model.reads_features()) return "it reads no features, and has no vector for them";
   if (type.learnt_features || is_relational(model.settings))
     return "they have no features, so zeros stand in for their learnt vectors";
   return "they have no features, so only their neighbours describe them";
@@ -124,15 +126,33 @@ DenseMatrix Predictor::evaluate(Model& model) {
   return head ? head->predict(model.all_task_inputs(model_.labelled_type)) : DenseMatrix();
 }
 
+DenseMatrix Predictor::rows_of(int32_t type, Matrix<const float> all) const {
+  std::vector<int32_t> rows = data_.messages.numbers[type];
+  // A walk model has no vector for a new node, although HERec would give it its bias.
+  for (int32_t& row : rows) {
+    if (model_.is_walk_model() && row >= model_.types[type].count) row = kNoRow;
+  }
+  return picked_rows({static_cast<int32_t>(all.rows), all.columns, download(run_.backend, all)}, rows);
+}
+
 void Predictor::run_on_nodes() {
   const std::unique_ptr<Model> model = build_node_model();
+  std::map<int32_t, LinkHead> heads;
+  if (model_.task == SavedTask::links && model_.targets.size() > 1) {
+    for (const int32_t target : model_.targets) {
+      const SavedRelation& relation = model_.relations[target];
+      heads.try_emplace(target, run_, relation.name, model->embeddings(relation.from),
+                        model->embeddings(relation.to));
+    }
+  }
   const DenseMatrix labels = evaluate(*model);
   if (model_.predicts_labels()) labels_ = picked_rows(labels, data_.messages.numbers[model_.labelled_type]);
-  for (const int32_t type : request_.types) {
-    const Matrix<const float> all = model->all_embeddings(type);
-    embedded_[type] = {&data_.names.node_types[type],
-                       picked_rows({static_cast<int32_t>(all.rows), all.columns, download(run_.backend, all)},
-                                   data_.messages.numbers[type])};
+  for (const int32_t type : request_.types)
+    embedded_[type] = {&data_.names.node_types[type], rows_of(type, model->all_embeddings(type))};
+  for (auto& [target, head] : heads) {
+    head.forward();
+    link_ends_[target] = {rows_of(model_.relations[target].from, head.from().value),
+                          rows_of(model_.relations[target].to, head.to().value)};
   }
   for (int32_t type = 0; type < std::ssize(model_.types); ++type) mark_new_nodes(type);
 }
@@ -162,8 +182,7 @@ void Predictor::mark_new_nodes(int32_t type) {
   Embedded& embedded = found->second;
   embedded.blank.resize(nodes.count);
   for (const int32_t node : added) {
-    const std::span<float> row = embedded.vectors.row(node);
-    if (model_.is_walk_model()) std::ranges::fill(row, 0.0F);  // HERec's would be its bias.
+    const std::span<const float> row = embedded.vectors.row(node);
     embedded.blank[node] = std::ranges::count(row, 0.0F) == std::ssize(row);
   }
   if (const auto first = std::find(embedded.blank.begin(), embedded.blank.end(), true);

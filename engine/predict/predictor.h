@@ -27,6 +27,8 @@ class Predictor {
 
   /// By node type. Whole graphs are type zero.
   const std::map<int32_t, Embedded>& embedded() const { return embedded_; }
+  /// Where several relations share an encoder, the vectors of each one's two ends, after its own matrix.
+  const std::map<int32_t, std::array<DenseMatrix, 2>>& link_ends() const { return link_ends_; }
   /// For a model of labels, LabelHead::predict of the labelled type.
   const DenseMatrix& labels() const { return labels_; }
 
@@ -39,6 +41,8 @@ class Predictor {
   /// Loads the weights and evaluates, with the label head if the model has one.
   DenseMatrix evaluate(Model& model);
   void mark_new_nodes(int32_t type);
+  /// A type's rows, in the data's order.
+  DenseMatrix rows_of(int32_t type, Matrix<const float> all) const;
 
   const SavedModel& model_;
   const PredictionData& data_;
@@ -47,6 +51,7 @@ class Predictor {
   DeviceGraph graph_;
   ModelRequest request_;
   std::map<int32_t, Embedded> embedded_;
+  std::map<int32_t, std::array<DenseMatrix, 2>> link_ends_;
   DenseMatrix labels_;
 };
 

@@ -56,6 +56,20 @@ void write_any_cells(std::ostream& out, const auto& cells) {
 
 }  // namespace
 
+std::string without_formula_guards(std::string_view cell) {
+  std::string text;
+  std::size_t past_padding = 0;
+  for (std::size_t at = 0; at < cell.size(); ++at) {
+    if (cell[at] == '\'' && (at == 0 || kCellBreaks.find(cell[at - 1]) != std::string_view::npos)) {
+      if (past_padding <= at)
+        past_padding = std::min(cell.find_first_not_of(kFormulaPadding, at), cell.size());
+      if (begins_with_sign(cell.substr(past_padding))) continue;
+    }
+    text += cell[at];
+  }
+  return text;
+}
+
 void write_csv_row(std::ostream& out, std::initializer_list<std::string_view> cells) {
   write_any_cells(out, cells);
 }

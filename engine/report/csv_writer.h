@@ -13,4 +13,7 @@ namespace metafuse {
 void write_csv_row(std::ostream& out, std::initializer_list<std::string_view> cells);
 void write_csv_cells(std::ostream& out, std::span<const std::string> cells);
 
+/// The text that was written as this cell.
+std::string without_formula_guards(std::string_view cell);
+
 }  // namespace metafuse

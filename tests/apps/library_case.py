@@ -43,13 +43,22 @@ class LibraryCase(ProgramCase):
             kind = film % 3
             plot = f"{words[kind]} and {draw.choice(words)}"
             tags = f"{words[kind]}|{'long' if film % 2 else 'short'}"
-            details = (1990 + draw.randrange(30), draw.choice("ABC"), plot, GENRES[kind], tags, 100 + 50 * kind)
+            details = (
+                1990 + draw.randrange(30),
+                draw.choice("ABC"),
+                plot,
+                GENRES[kind],
+                tags,
+                100 + 50 * kind,
+            )
             self.tables["films.csv"].append((f"Film {film}", *details))
             for actor in draw.sample(range(kind, 24, 3), 2):
                 self.tables["cast.csv"].append((f"Film {film}", f"Actor {actor}"))
         for user in range(30):
             for film in draw.sample(range(60), 8):
-                self.tables["ratings.csv"].append((f"u{user}", f"Film {film}", 5 if film % 3 == user % 3 else 1))
+                self.tables["ratings.csv"].append(
+                    (f"u{user}", f"Film {film}", 5 if film % 3 == user % 3 else 1)
+                )
             self.tables["follows.csv"] += [(f"u{user}", f"u{(user + step) % 30}") for step in (3, 9, 12)]
         self.write("graph.yaml", FILMS % "genre")
         self.save_tables()
@@ -80,7 +89,9 @@ class LibraryCase(ProgramCase):
     def assert_same_rows(self, rows, expected, exact, close):
         """The `close` columns hold numbers, which may differ by rounding."""
         self.assertGreater(len(expected), 0)
-        self.assertEqual([[row[c] for c in exact] for row in rows], [[row[c] for c in exact] for row in expected])
+        self.assertEqual(
+            [[row[c] for c in exact] for row in rows], [[row[c] for c in exact] for row in expected]
+        )
         for row, other in zip(rows, expected):
             for column in close:
                 self.assertEqual(len(floats_in(row[column])), len(floats_in(other[column])))

@@ -50,6 +50,20 @@ class HgbFolders(ProgramCase):
             ]
             self.assertAlmostEqual(scores["hgb_mrr"], sum(means) / 2)
 
+    def test_predict_gives_the_scores_of_training_and_no_known_link(self):
+        files = [(self.folder / name).read_text() for name in ("link.dat", "link.dat.test")]
+        known = {tuple(line.split()[:3]) for text in files for line in text.splitlines()}
+        for model in ("hmsg", "deepwalk --walks 1", "rgcn --dim 16 --blocks 2"):
+            self.train(f"--data . --model {model} --epochs 5")
+            self.call("--model out --triples out/predictions.csv --out again.csv --force", program="predict")
+            tested, again = self.table("out/predictions.csv"), self.table("again.csv")
+            self.assertEqual(len(again), len(tested))
+            for row, expected in zip(again, tested):
+                self.assertAlmostEqual(float(row["score"]), float(expected["score"]), places=4)
+            self.call("--model out --relation relation1 --top-k 30 --out best.csv --force", program="predict")
+            best = {(row["id"], row["candidate"], "1") for row in self.table("best.csv")}
+            self.assertEqual(len(best - known), 30 * PRODUCTS)
+
     def test_link_picks_one_relation(self):
         self.assertIn("hgb_mrr", self.train("--data . --link relation1 --epochs 2")["mean"])
         self.assertNotIn("relation", self.table("out/predictions.csv")[0])

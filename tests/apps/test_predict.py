@@ -80,7 +80,9 @@ class EqualsTraining(LibraryCase):
             self.fit("linkpred", f"--model {model}", "kg")
             self.write("kg/train.txt", reversed(triples[40:]))
             rows = self.predict("--triples out/predictions.csv")
-            self.assert_same_rows(rows, self.table("out/predictions.csv"), ["head", "relation", "tail"], ["score"])
+            self.assert_same_rows(
+                rows, self.table("out/predictions.csv"), ["head", "relation", "tail"], ["score"]
+            )
         best = self.predict("--relation 5 --top-k 1000")
         self.assertFalse({f"{row['id']}\t5\t{row['candidate']}" for row in best} & set(triples))
         self.assertFalse([row for row in best if row["candidate"] in (row["id"], "stranger")])
@@ -125,7 +127,9 @@ class EqualsTraining(LibraryCase):
             rows = self.predict()
             # The saved model is the first fold's.
             tested = [row for row in self.table("out/predictions.csv") if row["fold"] == "1"]
-            self.assert_same_rows([rows[int(row["id"]) - 1] for row in tested], tested, ["id", "predicted"], ["probability"])
+            self.assert_same_rows(
+                [rows[int(row["id"]) - 1] for row in tested], tested, ["id", "predicted"], ["probability"]
+            )
             self.write_molecules([7, 3], reverse=True)
             (self.folder / "tu/M_graph_labels.txt").unlink()
             self.assert_same_rows(self.predict(), [rows[7], rows[3]], ["predicted"], ["probability"])
@@ -181,7 +185,9 @@ class ChangedData(LibraryCase):
     def test_a_node_that_has_gone_is_left_out(self):
         self.fit("nodeclf", WALK_MODELS[0])
         before = self.predict()
-        self.tables = {name: [row for row in rows if "Film 0" not in row] for name, rows in self.tables.items()}
+        self.tables = {
+            name: [row for row in rows if "Film 0" not in row] for name, rows in self.tables.items()
+        }
         self.save_tables()
         self.assertEqual(self.predict(), before[1:])
 
@@ -193,13 +199,35 @@ class ChangedData(LibraryCase):
             held_out = [(row["to"], row["from"]) for row in tested if row["label"] == "1"]
             self.tables["follows.csv"] += [("a1", "a2"), ("a2", "a3"), *held_out]
             self.save_tables()
-            self.assert_same_rows(self.predict("--pairs out/predictions.csv"), tested, ["from", "to"], ["score"])
+            self.assert_same_rows(
+                self.predict("--pairs out/predictions.csv"), tested, ["from", "to"], ["score"]
+            )
             with self.assertRaises(AssertionError):
-                self.assert_same_rows(self.predict("--pairs out/predictions.csv --all-links"), tested, [], ["score"])
+                self.assert_same_rows(
+                    self.predict("--pairs out/predictions.csv --all-links"), tested, [], ["score"]
+                )
+
+    def test_dropped_relations_stay_dropped(self):
+        self.fit("nodeclf", "--model rgcn --drop-relations rated")
+        self.assert_same_rows(self.predict(), self.table("out/predictions.csv"), ["id"], ["probability"])
+
+    def test_ids_that_look_like_formulas_are_guarded_and_read_back(self):
+        self.tables["ratings.csv"] += [("=1+1;@x", f"Film {film}", 5) for film in range(10)]
+        self.save_tables()
+        self.fit("linkpred", "--link rated --model distmult")
+        self.call("--model out --relation rated.5 --top-k 2 --id =1+1;@x --out best.csv")
+        best = self.table("best.csv")
+        self.assertEqual(best[0]["id"], "'=1+1;'@x")
+        again = self.predict("--pairs best.csv --columns id,candidate --relation rated.5")
+        self.assertEqual([row["score"] for row in again], [row["score"] for row in best])
 
     def test_data_that_does_not_fit_is_refused_by_name(self):
         self.fit("nodeclf", "")
-        for old, new, named in (("name: stars", "name: acts", "stars"), ("to: actor", "to: person", "actor"), ("numeric: [year], ", "", "year")):
+        for old, new, named in (
+            ("name: stars", "name: acts", "stars"),
+            ("to: actor", "to: person", "actor"),
+            ("numeric: [year], ", "", "year"),
+        ):
             self.write("other.yaml", (FILMS % "genre").replace(old, new))
             self.refuses("--model out --data other.yaml", named)
 
@@ -242,11 +270,15 @@ class Questions(LibraryCase):
     def test_the_likeliest_relation(self):
         self.fit("linkpred", "--model distmult --link rated")
         self.write("pairs.csv", [f"u{k},Film {k}" for k in range(10)])
-        by_relation = {name: self.predict(f"--pairs pairs.csv --relation {name}") for name in ("rated.1", "rated.5")}
+        by_relation = {
+            name: self.predict(f"--pairs pairs.csv --relation {name}") for name in ("rated.1", "rated.5")
+        }
         for index, row in enumerate(self.predict("--pairs pairs.csv")):
             score, name = max((float(rows[index]["score"]), name) for name, rows in by_relation.items())
             self.assertEqual((float(row["score"]), row["relation"]), (score, name))
-        self.assertEqual([row["rank"] for row in self.predict("--pairs pairs.csv --top-k 5")], ["1", "2"] * 10)
+        self.assertEqual(
+            [row["rank"] for row in self.predict("--pairs pairs.csv --top-k 5")], ["1", "2"] * 10
+        )
         self.refuses("--model out --top-k 3", "--relation")
 
     def test_pairs_as_people_save_them(self):
@@ -272,18 +304,25 @@ class Questions(LibraryCase):
             "nodes:\n  item: {file: items.csv, id: item, categorical: [colour]}\n"
             "edges:\n  - {name: bought, from: user, to: item, file: bought.csv, columns: [user, item]}\n",
         )
-        for flags in ("", "--model distmult"):
+        for flags in ("", "--model rgcn --blocks 4"):
             self.fit("linkpred", flags, "shop.yaml")
             rows = self.predict("--top-k 5 --id ann")
-            self.assertEqual([(r["id"], r["rank"], r["candidate"]) for r in rows], [("ann", "1", "c"), ("ann", "2", "d")])
+            self.assertEqual(
+                [(r["id"], r["rank"], r["candidate"]) for r in rows], [("ann", "1", "c"), ("ann", "2", "d")]
+            )
             self.assertEqual(rows[0]["score"], rows[1]["score"])
-            self.assertCountEqual([row["candidate"] for row in self.predict("--id b --reverse")], ["bob", "di"])
+            self.assertCountEqual(
+                [row["candidate"] for row in self.predict("--id b --reverse")], ["bob", "di"]
+            )
 
     def test_top_k_is_the_best_of_all_pairs_across_chunks(self):
         draw = random.Random(0)
         links = {(user, draw.randrange(2500)) for user in range(2000) for _ in range(3)}
         self.write("links.txt", [f"{user} {item}" for user, item in links])
-        self.write("shop.yaml", "nodes:\n  item: {count: 2500}\nedges:\n  - {name: b, from: user, to: item, file: links.txt}\n")
+        self.write(
+            "shop.yaml",
+            "nodes:\n  item: {count: 2500}\nedges:\n  - {name: b, from: user, to: item, file: links.txt}\n",
+        )
         self.fit("linkpred", "--model distmult --top-k 0", "shop.yaml")
         best = self.predict("--top-k 3")
         self.assertEqual(len(best), 3 * 2000)
@@ -291,7 +330,9 @@ class Questions(LibraryCase):
             self.write("pairs.txt", [f"{user} {item}" for item in range(2500) if (user, item) not in links])
             scored = sorted(self.predict("--pairs pairs.txt"), key=lambda row: -float(row["score"]))
             own = best[3 * user : 3 * user + 3]
-            self.assertEqual([(r["candidate"], r["score"]) for r in own], [(r["to"], r["score"]) for r in scored[:3]])
+            self.assertEqual(
+                [(r["candidate"], r["score"]) for r in own], [(r["to"], r["score"]) for r in scored[:3]]
+            )
             self.assertEqual(self.predict(f"--top-k 3 --id {user}"), own)
 
     def test_top_k_within_a_type_leaves_out_both_directions_and_the_node(self):
@@ -303,11 +344,14 @@ class Questions(LibraryCase):
         features = [[math.sin(film * column) for column in (1, 2, 3)] for film in range(60)]
         self.write("features.txt", [" ".join(map(str, row)) for row in features])
         self.write("labels.txt", [film % 3 for film in range(60)])
-        self.write("cast.txt", [f"{film} {film % modulus + modulus * 9}" for film in range(60) for modulus in (5, 7)])
+        self.write(
+            "cast.txt", [f"{film} {film % modulus + modulus * 9}" for film in range(60) for modulus in (5, 7)]
+        )
         self.write(
             "arrays.yaml",
             "nodes:\n  film: {features: features.txt, labels: labels.txt}\n"
-            "edges:\n  - {name: stars, from: film, to: actor, file: cast.txt}\nmetapaths: [film-actor-film, film-actor]\n",
+            "edges:\n  - {name: stars, from: film, to: actor, file: cast.txt}\n"
+            "metapaths: [film-actor-film, film-actor]\n",
         )
         self.fit("nodeclf", "--heads 4", "arrays.yaml")
         metadata, tensors = self.model_in("out")
@@ -316,7 +360,9 @@ class Questions(LibraryCase):
             if row["metapath"] == "film-actor":
                 return tensors["projection.actor.bias"][column]
             weights = tensors["projection.film.weight"][column::16]
-            return tensors["projection.film.bias"][column] + sum(w * x for w, x in zip(weights, features[int(row["neighbour"])]))
+            return tensors["projection.film.bias"][column] + sum(
+                w * x for w, x in zip(weights, features[int(row["neighbour"])])
+            )
 
         rows = self.predict("--explain 8 --top-k 1000")
         shares = {entry["name"]: entry["weight"] for entry in json.loads(metadata["metapaths"])}
@@ -334,7 +380,9 @@ class Questions(LibraryCase):
         for flags in ("--aggregator attention", "--aggregator mean"):
             self.fit("nodeclf", flags)
             rows = self.predict("--top-k 2 --explain", "Film 4")
-            self.assertAlmostEqual(sum({r["metapath"]: float(r["metapath_weight"]) for r in rows}.values()), 1, places=5)
+            self.assertAlmostEqual(
+                sum({r["metapath"]: float(r["metapath_weight"]) for r in rows}.values()), 1, places=5
+            )
             actors = [row for row in rows if row["metapath"] == "film-actor"]
             films = [row for row in rows if row["metapath"] == "film-actor-film"]
             cast = [actor for film, actor in self.tables["cast.csv"] if film == "Film 4"]
@@ -372,7 +420,9 @@ class ModelFormats(LibraryCase):
                 expected = self.table(f"{model.stem}.csv")
                 question = f"--pairs {model.stem}.csv" if "score" in expected[0] else ""
                 rows = rows_in(self.call(f"--model {model.name} {question}").stdout)
-                self.assert_same_rows(rows, expected, ["from", "to"] if question else ["id", "predicted"], ["probability"])
+                self.assert_same_rows(
+                    rows, expected, ["from", "to"] if question else ["id", "predicted"], ["probability"]
+                )
         self.write("stars.txt", (self.folder / "stars.txt").read_text() + "0 999\n")
         self.refuses("--model links_hmsg.safetensors --top-k 1", "format 1", "--all-links")
         self.call("--model links_hmsg.safetensors --top-k 1 --all-links")

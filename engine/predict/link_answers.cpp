@@ -39,9 +39,15 @@ class PredictedLinks {
     return {finders_.at(relation(index).from).node(head), index, finders_.at(relation(index).to).node(tail)};
   }
 
+  /// A model of triples has no vector for a node that had no edge in training, new or not.
   bool has_blank_end(const Fact& fact) const {
-    const SavedRelation& ends = relation(fact.relation);
-    return nodes(ends.from).blank[fact.head] || nodes(ends.to).blank[fact.tail];
+    const auto is_blank = [&](int32_t type, int32_t node) {
+      const std::span<const float> row = nodes(type).vectors.row(node);
+      return nodes(type).blank[node] ||
+             (model_.task == SavedTask::triples && std::ranges::count(row, 0.0F) == std::ssize(row));
+    };
+    return is_blank(relation(fact.relation).from, fact.head) ||
+           is_blank(relation(fact.relation).to, fact.tail);
   }
 
   /// Those that the question's --relation, --type and --to-type leave, which all join the same two types.

@@ -80,22 +80,22 @@ TEST_F(LoadTables, ColumnsBecomeFeatures) {
       papers("id,year,language,title\nb,2004,en|fr,\"Élan, élan!\"\na,2000,en,An E\u0301LAN\nc,,,\n",
              "numeric: year, categorical: [language], text: [title]");
   // The year, whether it is missing, en, fr, an, élan.
-  EXPECT_EQ(feature_values(type), (Numbers{-1, 0, 1, 0, 1, 1, /**/ 1, 0, 1, 1, 0, 1, /**/ 0, 1, 0, 0, 0, 0}));
-  EXPECT_EQ(feature_values(papers("id,t\na,x y\nb,y z\n", "text: t, max_words: 1")), (Numbers{1, 1}));
-  EXPECT_EQ(feature_values(papers("id,v\na,1 0.1\nb,3 0.1\n", "numeric: v, lists: {v: ' '}")),
+  EXPECT_EQ(dense_features(type), (Numbers{-1, 0, 1, 0, 1, 1, /**/ 1, 0, 1, 1, 0, 1, /**/ 0, 1, 0, 0, 0, 0}));
+  EXPECT_EQ(dense_features(papers("id,t\na,x y\nb,y z\n", "text: t, max_words: 1")), (Numbers{1, 1}));
+  EXPECT_EQ(dense_features(papers("id,v\na,1 0.1\nb,3 0.1\n", "numeric: v, lists: {v: ' '}")),
             (Numbers{-1, 0, 1, 0}));
 }
 
 TEST_F(LoadTables, AnArrayOfFeaturesFollowsTheTablesRows) {
   scratch.write("x.txt", "1 2\n3 4\n");
-  EXPECT_EQ(feature_values(papers("id\nb\na\n", "features: x.txt")), (Numbers{3, 4, 1, 2}));
+  EXPECT_EQ(dense_features(papers("id\nb\na\n", "features: x.txt")), (Numbers{3, 4, 1, 2}));
   EXPECT_TRUE(refuses([&] { papers("id\nb\n", "features: x.txt"); }, {"x.txt", "2 rows"}));
 }
 
 TEST_F(LoadTables, ASavedEncodingFitsNewNodesAndWords) {
   const FeatureEncodings saved{
       {"paper", papers("id,n,t\na,1,x\nb,3,y\n", "numeric: n, text: t").feature_encoding}};
-  EXPECT_EQ(feature_values(papers("id,t,n\nb,y,3\nnew,aa x,6\nodd,,\n", "text: t, numeric: n", saved)),
+  EXPECT_EQ(dense_features(papers("id,t,n\nb,y,3\nnew,aa x,6\nodd,,\n", "text: t, numeric: n", saved)),
             (Numbers{1, 0, 1, /**/ 4, 1, 0, /**/ 0, 0, 0}));
   EXPECT_TRUE(refuses([&] { papers("id,n\na,1\n", "numeric: n", saved); }, {"t (text)", "same columns"}));
   EXPECT_TRUE(refuses([&] { papers("id,n\na,1\n", "numeric: n", {{"paper", "[7]"}}); }, {"damaged"}));
@@ -136,7 +136,7 @@ TEST_F(LoadTables, AnIdWithNoRowIsRefusedOrAdded) {
   EXPECT_TRUE(refuses([&] { edges("p,a\nB,1\n", "columns: [p, a]", keys); },
                       {"e.csv:2", "'B'", "it has 'b'", "unlisted_ids"}));
   EXPECT_EQ(
-      feature_values(edges("p,a\nB,1\n", "columns: [p, a]", keys + ", unlisted_ids: add").node_types[0]),
+      dense_features(edges("p,a\nB,1\n", "columns: [p, a]", keys + ", unlisted_ids: add").node_types[0]),
       (Numbers{0, 1}));
 }
 
@@ -202,7 +202,7 @@ TEST_F(LoadTables, TheOrderOfRowsChangesNothing) {
               "file: e.csv, id: id, numeric: n, text: t, max_words: 10, label: y, split: part");
     const NodeType& type = graph.node_types[0];
     const Labels labels = type.labels.value_or(Labels{});
-    return std::tuple(type.ids, graph.node_types[1].ids, feature_values(type), type.feature_encoding,
+    return std::tuple(type.ids, graph.node_types[1].ids, dense_features(type), type.feature_encoding,
                       labels.class_names, labels.values.values, labels.split, edges_of(graph, 0),
                       edges_of(graph, 2));
   };

@@ -1,13 +1,14 @@
 # The programs, run as users run them.
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
-foreach(suite IN ITEMS train_nodeclf train_linkpred tables rgcn predict hgb_folders resume report inspect_graph public_sets)
+foreach(suite IN ITEMS train_nodeclf train_linkpred tables rgcn predict hgb_folders resume report inspect_graph public_sets
+                       tutorial)
   add_test(NAME programs.${suite} COMMAND ${Python3_EXECUTABLE} -B -m unittest -v test_${suite}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(programs.${suite} PROPERTIES
                        ENVIRONMENT METAFUSE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()
-set_tests_properties(programs.public_sets PROPERTIES SKIP_REGULAR_EXPRESSION "OK .skipped=")
+set_tests_properties(programs.public_sets programs.tutorial PROPERTIES SKIP_REGULAR_EXPRESSION "OK .skipped=")
 
 add_test(NAME installation COMMAND ${Python3_EXECUTABLE} -B -m unittest -v test_installation
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

@@ -10,8 +10,8 @@ namespace metafuse {
 namespace {
 
 void add_tensor(TensorFile& file, const std::string& name, Tensor tensor) {
-  if (!file.tensors.try_emplace(name, std::move(tensor)).second)
-    throw std::logic_error("two tensors are called " + name);
+  if (file.tensors.contains(name)) throw std::logic_error("two tensors are called " + name);
+  file.tensors[name] = std::move(tensor);
 }
 
 template <class Values>

@@ -5,6 +5,7 @@
 #include "engine/error.h"
 #include "engine/io/messages.h"
 #include "engine/io/numbers.h"
+#include "engine/io/spelling.h"
 #include "engine/report/csv_writer.h"
 
 namespace metafuse {
@@ -30,12 +31,15 @@ std::string NodeFinder::why_unknown(std::string_view id) const {
   constexpr std::size_t kMostOffered = 3;
   const std::string message = fmt::format("the data has no {} {}", type_.name, shown(id));
   if (type_.ids.empty()) return fmt::format("{}; its ids are the numbers below {}", message, type_.count);
-  const std::string lower = lower_case(id);
+  const std::string words = plain_words(id);
   std::vector<std::string> alike;
-  for (std::int32_t node = 0; node < type_.count && !id.empty() && alike.size() < kMostOffered; ++node) {
-    if (lower_case(type_.ids[node]).find(lower) != std::string::npos) alike.push_back(shown(type_.ids[node]));
+  for (std::int32_t node = 0; node < type_.count && !words.empty() && alike.size() < kMostOffered; ++node) {
+    if (plain_words(type_.ids[node]).find(words) != std::string::npos)
+      alike.push_back(shown(type_.ids[node]));
   }
-  if (!alike.empty()) return fmt::format("{}; did you mean {}?", message, fmt::join(alike, " or "));
+  if (!alike.empty())
+    return fmt::format("{}; ids must match letter for letter, so did you mean {}?", message,
+                       fmt::join(alike, " or "));
   return fmt::format("{}; write it as in {}, or add a new node to the files of --data", message,
                      shown(type_.ids[0]));
 }

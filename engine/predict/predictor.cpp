@@ -185,14 +185,10 @@ void Predictor::mark_new_nodes(int32_t type) {
     const std::span<const float> row = embedded.vectors.row(node);
     embedded.blank[node] = std::ranges::count(row, 0.0F) == std::ssize(row);
   }
-  if (const auto first = std::find(embedded.blank.begin(), embedded.blank.end(), true);
-      first != embedded.blank.end()) {
-    note(
-        fmt::format("the model can say nothing of {} of them, such as {}: they get no label or rank, and "
-                    "their pairs score 0",
-                    std::count(first, embedded.blank.end(), true),
-                    shown(nodes.id(static_cast<int32_t>(first - embedded.blank.begin())))));
-  }
+  std::erase_if(added, [&](int32_t node) { return !embedded.blank[node]; });
+  if (added.empty()) return;
+  note(fmt::format("the model can say nothing of {} of them, such as {}, so they get no label or rank",
+                   added.size(), shown(nodes.id(added[0]))));
 }
 
 }  // namespace metafuse

@@ -6,10 +6,12 @@
 #include "engine/error.h"
 #include "engine/formats/dgl_meta.h"
 #include "engine/formats/field_lines.h"
-#include "engine/formats/label_cells.h"
+#include "engine/formats/label_column.h"
 #include "engine/formats/number_rows.h"
 #include "engine/formats/typed_folders.h"
+#include "engine/graph/label_grid.h"
 #include "engine/graph/load_labels.h"
+#include "engine/io/cell_values.h"
 #include "engine/io/csv_table.h"
 #include "engine/io/file.h"
 #include "engine/io/id_table.h"
@@ -54,6 +56,8 @@ class DglTable : public CsvTable {
     return columns;
   }
 
+  void use_decimal_comma() { decimal_comma_ = true; }
+
   bool has_graphs() const { return graph_.has_value(); }
   bool has_masks() const { return masks_[0] || masks_[1] || masks_[2]; }
 
@@ -84,6 +88,11 @@ class DglTable : public CsvTable {
   /// Appends a cell's number or vector, and returns whether it is one.
   template <class Number>
   bool append_vector(std::string_view cell, Gaps gaps, std::vector<Number>& numbers) {
+    if (const std::optional<double> number =
+            decimal_comma_ ? parse_written_number(cell, ',') : std::nullopt) {
+      numbers.push_back(static_cast<Number>(*number));
+      return fits_float(*number);
+    }
     if ((cell.starts_with('[') && cell.ends_with(']')) || (cell.starts_with('(') && cell.ends_with(')')))
       cell = cell.substr(1, cell.size() - 2);
     split_fields(cell, cell.find(',') == std::string_view::npos ? ' ' : ',', fields_);
@@ -119,6 +128,7 @@ class DglTable : public CsvTable {
   std::array<std::optional<std::size_t>, 3> masks_;
   std::vector<std::string_view> fields_;
   std::int64_t overlaps_ = 0;
+  bool decimal_comma_ = false;
 };
 
 /// Moves each row of `values` to its new number.
@@ -132,61 +142,87 @@ std::vector<Value> rows_renumbered(const std::vector<Value>& values,
   return moved;
 }
 
-/// Numbers or vectors of them, or else the names of classes. An empty cell is no label.
-std::optional<Labels> labels_in_cells(DglTable& table, const NodeType& type,
-                                      const std::vector<std::string>& cells) {
-  const auto first = std::ranges::find_if(cells, [](const std::string& cell) { return !cell.empty(); });
-  if (first == cells.end()) return std::nullopt;
+/// Vectors are read as several columns of a table would be, and anything else as one.
+std::optional<Labels> labels_in_cells(DglTable& table, Column cells, const Manifest::Nodes& keys) {
+  if (std::ranges::all_of(cells.values, is_missing_number)) return std::nullopt;
   std::vector<double> row;
-  if (!std::ranges::all_of(cells, [&](const std::string& cell) {
-        return cell.empty() || table.append_vector(cell, Gaps::allowed, row);
-      })) {
-    std::vector<NamedClass> classes;
-    classes.reserve(cells.size());
-    for (std::int32_t node = 0; node < type.count; ++node) classes.push_back({node, cells[node]});
-    Labels labels = class_labels(type.count, std::move(classes));
-    note_doubtful_classes(table.path(), labels);
-    return labels;
+  std::size_t width = 1;
+  const bool numbers = std::ranges::all_of(cells.values, [&](const std::string& cell) {
+    row.clear();
+    const bool read = cell.empty() || table.append_vector(cell, Gaps::allowed, row);
+    width = std::max(width, row.size());
+    return read;
+  });
+  if (!numbers || width == 1) {
+    for (std::string& cell : cells.values) {
+      if (numbers && cell.find_first_of("[(") == 0)
+        cell = trimmed(std::string_view(cell).substr(1, cell.size() - 2));
+    }
+    return checked_labels(std::move(cells), keys);
   }
-  row.clear();
-  table.append_vector(*first, Gaps::allowed, row);
-  const std::size_t width = row.size();
-  check_fits_memory(12.0 * static_cast<double>(width) * type.count, table.path());
-  std::vector<double> values;
-  for (std::int32_t node = 0; node < type.count; ++node) {
-    if (!table.append_vector(cells[node], Gaps::allowed, values)) values.resize(values.size() + width, NAN);
-    if (values.size() != (node + std::size_t{1}) * width) {
+  check_fits_memory(8.0 * static_cast<double>(width) * static_cast<double>(cells.values.size()), cells.path);
+  LabelGrid grid{
+      .places = {.path = cells.path, .lines = cells.lines},
+      .values = {static_cast<std::int32_t>(cells.values.size()), static_cast<std::int32_t>(width)}};
+  std::vector<float>& values = grid.values.values;
+  for (std::size_t node = 0; node < cells.values.size(); ++node) {
+    const std::string& cell = cells.values[node];
+    if (is_missing_number(cell) || !table.append_vector(cell, Gaps::allowed, values))
+      values.resize(values.size() + width, NAN);
+    if (values.size() != (node + 1) * width) {
       throw InputError(
-          "{}: the label of {} is {}, but another has {} number(s); give every label as many, with 0 or 1 "
-          "for each class",
-          table.path(), shown(type.id(node)), shown(cells[node]), width);
+          "{}: this label is {}, but another has {} number(s); give every label as many, with 0 or 1 for "
+          "each class",
+          cells.place(node), shown(cell), width);
     }
   }
-  return numeric_labels(type.count, values, "label", NumberLabels::marked);
+  for (std::size_t column = 0; column < width; ++column) grid.names.push_back(std::to_string(column));
+  Labels labels = labels_of_grid(std::move(grid), keys);
+  check_labels(labels, keys, cells.path);
+  if (labels.kind == LabelKind::numbers) {
+    for (std::string& name : labels.class_names) name.insert(0, "label_");
+  }
+  return labels;
 }
 
-NodeType read_dgl_nodes(DglTable& table, const DglMeta::Nodes& entry, bool by_graph, IdTable& ids) {
+NodeType read_dgl_nodes(DglTable& table, const DglMeta::Nodes& entry, Manifest::Nodes keys, bool by_graph,
+                        IdTable& ids) {
+  keys.table.file = table.path();
+  if (keys.table.decimal_mark == ',') table.use_decimal_comma();
+  // Between commas, "0,5" is how DGL itself writes a vector.
+  const bool doubts_commas = table.separator() != ',' && !keys.table.decimal_mark;
+  std::vector<DecimalCommas> commas(table.header().size());
+  const auto check_commas = [&](std::size_t column) {
+    commas[column].check(table.path(), table.header()[column], "dgl");
+  };
   const std::size_t id = table.take(table.column(entry.id));
   const std::optional<std::size_t> label = table.take({"label", "labels", "y"});
   const std::vector<std::size_t> feature_columns = table.take_features();
   std::vector<std::size_t> widths(feature_columns.size());
   std::vector<float> features;
   std::vector<std::string> labels;
+  std::vector<std::int64_t> lines;
   std::vector<Part> parts;
   for (std::int32_t row = 0; table.next_row(); ++row) {
     if (ids.add(table.id(id, by_graph)) != row) table.refuse_cell(id, "a new id", "list each node once");
     for (std::size_t index = 0; index < feature_columns.size(); ++index) {
       const std::size_t column = feature_columns[index];
       const std::size_t before = features.size();
+      if (doubts_commas) commas[column].see(table[column]);
       if (!table.append_vector(table[column], Gaps::refused, features))
         table.refuse_cell(column, "a finite number or a vector of them", "write a vector as \"0.5, 1, 2\"");
       if (row == 0) widths[index] = features.size() - before;
-      if (features.size() - before != widths[index])
+      if (features.size() - before != widths[index]) {
+        check_commas(column);
         table.refuse_cell(column, fmt::format("{} number(s), as in the first row", widths[index]));
+      }
     }
     if (label) labels.emplace_back(table[*label]);
+    if (label && doubts_commas) commas[*label].see(labels.back());
+    lines.push_back(table.line());
     parts.push_back(table.part());
   }
+  for (std::size_t column = 0; column < commas.size(); ++column) check_commas(column);
   if (ids.size() == 0) throw InputError("{}: there are no nodes below the header; add some", table.path());
   table.note_what_was_passed_over("; a column of features has a name that starts with feat");
 
@@ -196,7 +232,12 @@ NodeType read_dgl_nodes(DglTable& table, const DglMeta::Nodes& entry, bool by_gr
                 .ids = ids.strings(),
                 .features = features_of(ids.size(), rows_renumbered(features, numbers)),
                 .count_origin = table.path()};
-  type.labels = labels_in_cells(table, type, rows_renumbered(labels, numbers));
+  type.labels = labels_in_cells(table,
+                                {.path = table.path(),
+                                 .values = rows_renumbered(labels, numbers),
+                                 .lines = rows_renumbered(lines, numbers),
+                                 .name = "label"},
+                                keys);
   if (type.labels && table.has_masks()) type.labels->split = rows_renumbered(parts, numbers);
   return type;
 }
@@ -231,7 +272,7 @@ Relation read_dgl_edges(const DglMeta& meta, const DglMeta::Edges& entry, bool b
 
 }  // namespace
 
-Graph read_dgl(const std::string& folder) {
+Graph read_dgl(const std::string& folder, const Manifest::Nodes& keys) {
   const DglMeta meta = read_dgl_meta(folder);
   std::deque<DglTable> tables;
   for (const DglMeta::Nodes& entry : meta.nodes)
@@ -246,7 +287,7 @@ Graph read_dgl(const std::string& folder) {
   Graph graph;
   std::vector<IdTable> ids(meta.nodes.size());
   for (std::size_t type = 0; type < ids.size(); ++type, tables.pop_front())
-    graph.node_types.push_back(read_dgl_nodes(tables.front(), meta.nodes[type], by_graph, ids[type]));
+    graph.node_types.push_back(read_dgl_nodes(tables.front(), meta.nodes[type], keys, by_graph, ids[type]));
   for (const DglMeta::Edges& entry : meta.edges)
     graph.relations.push_back(read_dgl_edges(meta, entry, by_graph, ids));
   return graph;

@@ -43,6 +43,7 @@ bool FieldLines::next() {
     current_ = take_line(text_, position_);
     ++line_;
     split_fields(current_, separator_, fields_);
+    if (fields_.empty() && keeps_empty_rows_ && !without_blanks(current_).empty()) fields_.emplace_back();
   }
   return true;
 }

@@ -22,6 +22,9 @@ class FieldLines {
   /// As next(), where a line's position says what it describes: throws InputError if one is blank.
   bool next_in_order();
 
+  /// From now on a line of nothing but separators counts, and has one empty field.
+  void keep_empty_rows() { keeps_empty_rows_ = true; }
+
   /// Splits this line and those after it at another separator.
   void set_separator(char separator);
 
@@ -47,6 +50,7 @@ class FieldLines {
   std::vector<std::string_view> fields_;
   std::int64_t line_ = 0;
   char separator_;
+  bool keeps_empty_rows_ = false;
 };
 
 /// Replaces `fields` with the parts of `text`, as FieldLines parts a line.

@@ -74,6 +74,8 @@ FormatFiles read_format_keys(const YamlFile& yaml, const std::string& folder) {
                                             suggestion(format.name, format_names())));
   std::vector<std::string> keys{"name", "folder", "format", "download"};
   if (format.name == "rdf" || format.name == "triples") keys.push_back(format.name);
+  if (format.name == "rdf" || format.name == "dgl")
+    keys.insert(keys.end(), {"task", "unlabelled", "decimal"});
   if (format.name == "ogb") keys.emplace_back("split");
   if (format.name == "tu") keys.emplace_back("targets");
   if (format.name != "tu") keys.insert(keys.end(), {"drop", "metapaths", "link"});

@@ -7,6 +7,7 @@
 #include "engine/error.h"
 #include "engine/formats/field_lines.h"
 #include "engine/formats/folder.h"
+#include "engine/formats/part_files.h"
 #include "engine/formats/rdf.h"
 #include "engine/formats/tidy_relations.h"
 #include "engine/formats/triples.h"
@@ -27,17 +28,29 @@ bool folder_has(const std::string& folder, const std::string& name) {
   return !find_in(folder, {name}).empty();
 }
 
+/// What a format's manifest, if there is one, says of labels.
+Manifest::Nodes label_keys_of(const Manifest& manifest) {
+  return manifest.nodes.empty() ? Manifest::Nodes() : manifest.nodes.front();
+}
+
 Graph read_rdf_manifest(const Manifest& manifest) {
   const RdfFiles files =
       manifest.format.rdf.graphs.empty() ? find_rdf_files(manifest.folder) : manifest.format.rdf;
   if (files.graphs.empty()) throw InputError("{}: there is no .nt or .ttl file; add one", manifest.folder);
-  return read_rdf(files, manifest.format.drop);
+  if (manifest.format.rdf.graphs.empty()) {
+    // The benchmarks' completeDataset only repeats their other two tables.
+    check_unread_tables(manifest.folder, files.validation, files.test,
+                        {files.train, files.labels, path_in(manifest.folder, "completeDataset.tsv")}, "rdf");
+  }
+  return read_rdf(files, label_keys_of(manifest), manifest.format.drop);
 }
 
 Graph read_triples_manifest(const Manifest& manifest) {
   const TripleFiles files =
       manifest.format.triples.train.empty() ? find_triple_files(manifest.folder) : manifest.format.triples;
   if (files.train.empty()) throw InputError("{}: there is no train.txt; add it", manifest.folder);
+  if (manifest.format.triples.train.empty())
+    check_unread_tables(manifest.folder, files.validation, files.test, {files.train}, "triples");
   return knowledge_graph(read_triples(files), manifest.format.drop);
 }
 
@@ -55,7 +68,9 @@ Graph refuse_graph_set(const Manifest& manifest) {
 /// Where a folder would fit two, the earlier has the more telling names.
 constexpr std::array kKnownFormats{
     KnownFormat{"dgl", [](const std::string& folder) { return folder_has(folder, "meta.yaml"); },
-                [](const Manifest& manifest) { return tidied(read_dgl(manifest.folder), manifest); }},
+                [](const Manifest& manifest) {
+                  return tidied(read_dgl(manifest.folder, label_keys_of(manifest)), manifest);
+                }},
     KnownFormat{"hgb",
                 [](const std::string& folder) {
                   return folder_has(folder, "node.dat") || folder_has(folder, "link.dat");

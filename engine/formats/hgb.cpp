@@ -164,6 +164,7 @@ class HgbReader {
     const std::string training = find_in(folder_, {"label.dat"});
     const std::string test = find_in(folder_, {"label.dat.test"});
     if (training.empty()) return;
+    if (test.empty()) note(folder_ + ": there is no label.dat.test, so no node is tested");
     if (const std::string full = find_in(folder_, {"label.dat.test_full"}); !full.empty())
       note(full + " is not read: in copies from before March 2023 its labels are random");
     std::vector<std::vector<NamedClass>> rows(graph_.node_types.size());
@@ -190,10 +191,8 @@ class HgbReader {
       Labels labels = class_labels(graph_.node_types[type].count, std::move(rows[type]));
       if (labels.class_names.empty()) continue;
       name_classes(labels, names_.classes[type_numbers_[type]]);
-      if (std::ranges::count(splits[type], Part::test) > 0) {
-        labels.split = std::move(splits[type]);
-        labels.validation_share = kHgbValidationShare;
-      }
+      labels.split = std::move(splits[type]);
+      labels.validation_share = kHgbValidationShare;
       graph_.node_types[type].labels = std::move(labels);
     }
   }

@@ -9,8 +9,15 @@ namespace metafuse {
 
 enum class Gaps : std::uint8_t { refused, allowed };
 
-/// A file of comma-separated numbers, row after row. With Gaps::allowed, `nan` may stand for a number. Throws
-/// InputError unless there are exactly `rows` rows of one width; `rows_are` says what each is for.
+struct RowsShape {
+  std::int64_t rows = 0;
+  std::size_t width = 0;  ///< Of the widest, without the gaps at its end.
+};
+
+RowsShape shape_of_rows(const std::string& path);
+
+/// A file of comma-separated numbers, row after row. With Gaps::allowed, `nan`, `NA` or nothing is NaN.
+/// Throws InputError unless there are exactly `rows` rows of one width; `rows_are` says what each is for.
 template <class Number>
 std::vector<Number> read_number_rows(const std::string& path, std::int64_t rows, std::string_view rows_are,
                                      Gaps gaps = Gaps::refused);

@@ -1,18 +1,18 @@
 #include "engine/formats/rdf.h"
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 #include <utility>
 
 #include "engine/error.h"
 #include "engine/formats/folder.h"
 #include "engine/formats/label_cells.h"
+#include "engine/formats/label_column.h"
+#include "engine/formats/part_files.h"
 #include "engine/formats/rdf_statements.h"
-#include "engine/graph/load_labels.h"
 #include "engine/io/csv_table.h"
+#include "engine/io/file.h"
 #include "engine/io/messages.h"
-#include "engine/io/numbers.h"
 
 namespace metafuse {
 namespace {
@@ -29,6 +29,7 @@ struct TermTable {
 
 struct LabelledTerm {
   std::string term, label, place;
+  std::int64_t line = 0;
   Part part = Part::none;
 };
 
@@ -68,12 +69,56 @@ std::size_t node_column(const TermTable& table, const std::vector<std::size_t>& 
   return only_column(table, best, "the nodes", "id");
 }
 
+/// The names on the first line that is as wide as the first row with a node, which a title is not.
+std::vector<std::string> header_above_nodes(const std::string& path, const IdTable& terms) {
+  constexpr std::size_t kLinesSearched = 100;
+  const std::string text = read_text(path);
+  const auto is_term = [&](std::string_view cell) { return terms.find(without_brackets(cell)).has_value(); };
+  std::vector<std::string_view> above;
+  CellSplitter row;
+  for (std::size_t position = 0; position < text.size() && above.size() < kLinesSearched;) {
+    const std::string_view line = take_line(text, position);
+    for (const char separator : {',', '\t', ';', '|'}) {
+      if (row.split(line, separator) != CellSplitter::Outcome::complete || row.filled() < 2 ||
+          std::ranges::none_of(row.cells(), is_term))
+        continue;
+      const std::size_t width = row.filled();
+      for (const std::string_view earlier : above) {
+        if (row.split(earlier, separator) != CellSplitter::Outcome::complete || row.filled() < width)
+          continue;
+        std::vector<std::string> names(row.cells().begin(), row.cells().end());
+        std::erase(names, "");
+        return names;
+      }
+      return {};
+    }
+    above.push_back(line);
+  }
+  return {};
+}
+
+/// The column called split, or else one that holds nothing but parts, among them training.
+std::optional<std::size_t> split_column(const CsvTable& csv, const TermTable& table, const RdfFiles& files) {
+  if (!files.split.empty()) return csv.column(files.split);
+  if (const std::optional<std::size_t> named = csv.find_column("split")) return named;
+  const auto is_part = [](const std::string& cell) {
+    return cell.empty() || cell == "none" || part_called(cell) != Part::none;
+  };
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    const std::vector<std::string>& cells = table.columns[column];
+    if ((files.label.empty() || column != csv.column(files.label)) && std::ranges::all_of(cells, is_part) &&
+        std::ranges::count(cells, Part::train, part_called) > 0)
+      return column;
+  }
+  return std::nullopt;
+}
+
 /// Returns the header of the labels' column.
 std::string read_label_table(const std::string& path, Part part, const RdfFiles& files, const IdTable& terms,
                              std::vector<LabelledTerm>& rows) {
   std::vector<std::string> needed{files.id, files.label, files.split};
   std::erase(needed, "");
-  CsvTable csv(path, needed);
+  CsvTable csv(path, needed.empty() ? header_above_nodes(path, terms) : needed);
   TermTable table{.path = path,
                   .header = csv.header(),
                   .columns = std::vector<std::vector<std::string>>(csv.header().size())};
@@ -91,8 +136,7 @@ std::string read_label_table(const std::string& path, Part part, const RdfFiles&
   if (table.lines.empty())
     throw InputError("{}: there are no rows below the header; add some, or move the file away", path);
 
-  std::optional<std::size_t> split;
-  if (part == Part::none) split = files.split.empty() ? csv.find_column("split") : csv.column(files.split);
+  const std::optional<std::size_t> split = split_column(csv, table, files);
   std::vector<std::size_t> free;
   std::vector<std::size_t> labels;
   for (std::size_t column = 0; column < table.header.size(); ++column) {
@@ -107,6 +151,11 @@ std::string read_label_table(const std::string& path, Part part, const RdfFiles&
   std::erase_if(
       free, [&](std::size_t column) { return column == node || lower_case(table.header[column]) == "id"; });
   const std::size_t label = only_column(table, labels.empty() ? free : labels, "the labels", "label");
+  std::vector<std::string> unread;
+  for (const std::size_t column : free) {
+    if (column != label && !table.header[column].empty()) unread.push_back(shown(table.header[column]));
+  }
+  if (!unread.empty()) note(fmt::format("{}: the column(s) {} are not read", path, listed(unread)));
 
   Column parts;
   if (split)
@@ -115,55 +164,71 @@ std::string read_label_table(const std::string& path, Part part, const RdfFiles&
   for (std::size_t row = 0; row < table.lines.size(); ++row) {
     const std::string& term = table.columns[node][row];
     if (!terms.find(term))
-      throw InputError("{}: {} is not in the graph; write its IRI in full, or delete the row",
-                       table.place(row), shown(term));
-    rows.push_back(
-        {term, table.columns[label][row], table.place(row), split ? part_named(parts, row) : part});
+      throw InputError("{}: {} is not in the graph; write its IRI in full, or delete the row{}",
+                       table.place(row), shown(term),
+                       row == 0 ? "; if it is the header, delete the title above it" : "");
+    rows.push_back({term, table.columns[label][row], table.place(row), table.lines[row],
+                    split ? part_in_file(parts, row, part) : part});
   }
   return table.header[label];
 }
 
-Labels labels_of_terms(const NodeType& type, const std::vector<LabelledTerm>& rows, const std::string& name,
-                       bool quantities) {
+/// Gives each node the labels of its rows. Rows of different classes give it several.
+Labels labels_by_node(const NodeType& type, const std::vector<LabelledTerm>& rows, const Labels& of_rows,
+                      const Manifest::Nodes& keys) {
   const IdTable ids(type.ids);
-  std::vector<NamedClass> classes;
-  std::vector<Part> split;
-  bool numeric = true;
-  bool fractions = false;
-  for (const LabelledTerm& row : rows) {
-    const std::int32_t node = ids.find(row.term).value_or(0);
-    if (row.part != Part::none) put_in_part(split, type, node, row.part, row.place);
-    const std::optional<double> number = parse_number(row.label);
-    if (row.label.empty() || (number && std::isnan(*number))) continue;
-    if (quantities && !number)
-      throw InputError("{}: {} is not a number; correct it, or leave the cell empty", row.place,
-                       shown(row.label));
-    numeric = numeric && number;
-    fractions = fractions || (number && !whole_number(*number));
-    classes.push_back({node, row.label});
+  Labels labels{.class_names = of_rows.class_names,
+                .classes = std::vector<std::int32_t>(type.count, kNoLabel),
+                .kind = of_rows.kind};
+  std::vector<std::pair<std::int32_t, std::int32_t>> labelled;  // Rows, and their nodes.
+  for (std::int32_t row = 0; row < std::ssize(rows); ++row) {
+    const std::int32_t node = ids.find(rows[row].term).value_or(0);
+    if (rows[row].part != Part::none) put_in_part(labels.split, type, node, rows[row].part, rows[row].place);
+    if (of_rows.classes[row] == kNoLabel) continue;
+    labelled.emplace_back(row, node);
+    const std::int32_t earlier = std::exchange(labels.classes[node], of_rows.classes[row]);
+    if (earlier == kNoLabel || earlier == labels.classes[node]) continue;
+    if (keys.task == LabelKind::one_class)
+      throw InputError("{}: {} already has another class; delete one row", rows[row].place,
+                       shown(rows[row].term));
+    labels.kind = LabelKind::several_classes;
   }
-  if (classes.empty())
-    throw InputError("{}: no node has a value of {}; label some", rows.front().place, shown(name));
-  Labels labels;
-  if (quantities || (numeric && fractions)) {
-    std::vector<double> values(type.count, NAN);
-    for (const NamedClass& row : classes) {
-      const double value = parse_number(row.name).value_or(0);
-      if (const double earlier = std::exchange(values[row.node], value);
-          !std::isnan(earlier) && earlier != value)
-        throw InputError("{} has two values of {}, {} and {}; delete one row", shown(type.id(row.node)), name,
-                         earlier, value);
+  if (labels.kind == LabelKind::one_class) return labels;
+  if (labels.kind != of_rows.kind)
+    note("some nodes have rows with different labels, so a node may have several classes");
+
+  const auto width = static_cast<std::int32_t>(labels.class_names.size());
+  check_fits_memory(4.0 * type.count * width, fmt::format("{} classes for {} nodes", width, type.count));
+  labels.values = {type.count, width, std::vector<float>(std::int64_t{type.count} * width)};
+  std::ranges::fill(labels.classes, kNoLabel);
+  for (const auto& [row, node] : labelled) {
+    const auto values = labels.values.values.begin() + std::int64_t{node} * width;
+    const bool again = std::exchange(labels.classes[node], 0) == 0;
+    if (of_rows.kind == LabelKind::one_class) {
+      values[of_rows.classes[row]] = 1;
+      continue;
     }
-    labels = numeric_labels(type.count, values, name, NumberLabels::quantities);
-  } else {
-    labels = class_labels(type.count, std::move(classes));
-    if (labels.kind == LabelKind::several_classes)
-      note(fmt::format("some nodes have rows with different values of {}, so a node may have several classes",
-                       name));
+    if (again && labels.kind == LabelKind::numbers && values[0] != of_rows.values.row(row)[0])
+      throw InputError("{}: {} already has another value; delete one row", rows[row].place,
+                       shown(rows[row].term));
+    for (std::int32_t column = 0; column < width; ++column) {
+      if (const float value = of_rows.values.row(row)[column]; value != 0) values[column] = value;
+    }
   }
-  if (labels.kind != LabelKind::numbers) note_doubtful_classes(name, labels);
-  labels.split = std::move(split);
   return labels;
+}
+
+/// `cells` has the path and the name, for messages.
+Labels labels_of_terms(const NodeType& type, const std::vector<LabelledTerm>& rows, Column cells,
+                       const Manifest::Nodes& keys) {
+  DecimalCommas commas;
+  for (const LabelledTerm& row : rows) {
+    cells.values.push_back(row.label);
+    cells.lines.push_back(row.line);
+    commas.see(row.label);
+  }
+  if (!keys.table.decimal_mark) commas.check(cells.path, cells.name, "rdf");
+  return labels_by_node(type, rows, checked_labels(std::move(cells), keys), keys);
 }
 
 }  // namespace
@@ -188,20 +253,18 @@ RdfFiles find_rdf_files(const std::string& folder) {
         "`rdf`",
         folder, listed(graphs));
   }
-  const auto table = [&](std::initializer_list<std::string> stems) {
-    std::vector<std::string> names;
-    for (const std::string& stem : stems) names.insert(names.end(), {stem + ".tsv", stem + ".csv"});
-    return find_in(folder, names);
-  };
+  const auto table = [&](Part part) { return find_part_file(folder, part, {".tsv", ".csv"}); };
   RdfFiles files{.graphs = {path_in(folder, graphs[0])},
-                 .train = table({"trainingSet", "train", "training"}),
-                 .validation = table({"validationSet", "validSet", "validation", "valid", "val"}),
-                 .test = table({"testSet", "test"})};
-  if (files.train.empty()) files.labels = table({"completeDataset", "labels"});
+                 .train = table(Part::train),
+                 .validation = table(Part::validation),
+                 .test = table(Part::test)};
+  if (files.train.empty())
+    files.labels =
+        find_in(folder, {"completeDataset.tsv", "completeDataset.csv", "labels.tsv", "labels.csv"});
   return files;
 }
 
-Graph read_rdf(const RdfFiles& files, const std::vector<std::string>& drop) {
+Graph read_rdf(const RdfFiles& files, Manifest::Nodes keys, const std::vector<std::string>& drop) {
   NamedFacts facts{.file = files.graphs.front()};
   for (std::size_t index = 0; index < files.graphs.size(); ++index)
     read_rdf_statements(files.graphs[index],
@@ -212,18 +275,21 @@ Graph read_rdf(const RdfFiles& files, const std::vector<std::string>& drop) {
                      files.test.empty() ? files.validation : files.test);
   const Part training = (files.validation + files.test).empty() ? Part::none : Part::train;
   std::vector<LabelledTerm> rows;
-  std::string label_name;
+  Column cells;
   for (const auto& [path, part] : {std::pair{files.labels, Part::none},
                                    {files.train, training},
                                    {files.validation, Part::validation},
                                    {files.test, Part::test}}) {
-    if (!path.empty()) label_name = read_label_table(path, part, files, facts.entities, rows);
+    if (path.empty()) continue;
+    cells.name = read_label_table(path, part, files, facts.entities, rows);
+    cells.path += (cells.path.empty() ? "" : " or ") + path;
   }
   for (const LabelledTerm& row : rows) facts.labelled.push_back(facts.entities.add(row.term));
 
   Graph graph = knowledge_graph(std::move(facts), drop);
   NodeType& type = graph.node_types[0];
-  if (!rows.empty()) type.labels = labels_of_terms(type, rows, label_name, files.numbers);
+  if (files.numbers) keys.task = LabelKind::numbers;
+  if (!rows.empty()) type.labels = labels_of_terms(type, rows, std::move(cells), keys);
   return graph;
 }
 

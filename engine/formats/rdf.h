@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/graph/graph.h"
-#include "engine/io/format_files.h"
+#include "engine/io/manifest.h"
 
 namespace metafuse {
 
@@ -13,6 +13,6 @@ RdfFiles find_rdf_files(const std::string& folder);
 
 /// Every term is an entity. Its id is an IRI without its brackets, `_:name`, or a literal as N-Triples spells
 /// it.
-Graph read_rdf(const RdfFiles& files, const std::vector<std::string>& drop);
+Graph read_rdf(const RdfFiles& files, Manifest::Nodes keys, const std::vector<std::string>& drop);
 
 }  // namespace metafuse

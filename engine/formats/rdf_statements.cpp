@@ -59,15 +59,35 @@ void append_escaped(std::string& id, std::string_view text) {
   }
 }
 
+bool starts_with_digit(std::string_view text) { return !text.empty() && text[0] >= '0' && text[0] <= '9'; }
+
+/// Whether `start`, such as _:b, stands before a digit anywhere in the text.
+bool has_numbered_blank(std::string_view text, std::string_view start) {
+  for (std::size_t at = text.find(start); at != std::string_view::npos; at = text.find(start, at + 1)) {
+    if (starts_with_digit(text.substr(at + start.size()))) return true;
+  }
+  return false;
+}
+
 class StatementReader {
  public:
   StatementReader(const std::string& path, NamedFacts& facts) : path_(path), facts_(facts) {}
 
   void read(const std::string& blank_prefix) {
     const std::string text = read_text(path_);
+    turtle_ = !plain_name(path_).ends_with(".nt");
+    prefix_length_ = blank_prefix.size();
+    capitals_are_serds_ = turtle_ && has_numbered_blank(text, "_:b");
+    if (capitals_are_serds_ && has_numbered_blank(text, "_:B")) {
+      throw InputError(
+          "{}: there are blank nodes named like _:b1 and like _:B1, which the Turtle parser cannot tell "
+          "apart; "
+          "rename one kind, or save the graph as N-Triples",
+          path_);
+    }
     const std::unique_ptr<SerdReader, decltype(&serd_reader_free)> reader(
-        serd_reader_new(plain_name(path_).ends_with(".nt") ? SERD_NTRIPLES : SERD_TURTLE, this, nullptr,
-                        on_base, on_prefix, on_statement, nullptr),
+        serd_reader_new(turtle_ ? SERD_TURTLE : SERD_NTRIPLES, this, nullptr, on_base, on_prefix,
+                        on_statement, nullptr),
         serd_reader_free);
     serd_reader_set_strict(reader.get(), true);
     serd_reader_set_error_sink(reader.get(), on_error, this);
@@ -127,11 +147,26 @@ class StatementReader {
     });
   }
 
+  /// In Turtle serd calls the nodes that have no name b1, b2 and so on, and makes way by turning the file's
+  /// own b1 into B1. Here those get their names back, and the others one that no file can write, such as [1].
+  std::string blank_name(const SerdNode& term) const {
+    std::string name(text_of(term));
+    if (!turtle_ || !starts_with_digit(text_of(term).substr(std::min(prefix_length_ + 1, name.size()))))
+      return name;
+    if (name[prefix_length_] == 'b') return name.replace(prefix_length_, 1, "[") + "]";
+    if (name[prefix_length_] == 'B' && capitals_are_serds_) name[prefix_length_] = 'b';
+    return name;
+  }
+
   std::string id_of(const SerdNode& term) const {
     std::string id = term.type == SERD_BLANK ? "_:" : term.type == SERD_LITERAL ? "\"" : "";
-    if (!id.empty()) {
+    if (term.type == SERD_BLANK) {
+      append_escaped(id, blank_name(term));
+      return id;
+    }
+    if (term.type == SERD_LITERAL) {
       append_escaped(id, text_of(term));
-      return term.type == SERD_LITERAL ? id + '"' : id;
+      return id + '"';
     }
     if (term.type == SERD_URI && serd_uri_string_has_scheme(term.buf)) {
       append_escaped(id, text_of(term));
@@ -152,6 +187,8 @@ class StatementReader {
   std::unique_ptr<SerdEnv, decltype(&serd_env_free)> names_{serd_env_new(nullptr), serd_env_free};
   std::exception_ptr failure_;
   std::uintptr_t stack_start_ = 0;
+  std::size_t prefix_length_ = 0;
+  bool turtle_ = false, capitals_are_serds_ = false;
 };
 
 }  // namespace

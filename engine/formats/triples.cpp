@@ -9,7 +9,9 @@
 #include "engine/error.h"
 #include "engine/formats/field_lines.h"
 #include "engine/formats/folder.h"
+#include "engine/formats/part_files.h"
 #include "engine/io/messages.h"
+#include "engine/io/numbers.h"
 #include "engine/io/spelling.h"
 #include "engine/io/text_table.h"
 
@@ -18,6 +20,16 @@ namespace {
 
 /// Where the head, the relation and the tail stand in a line.
 using TripleColumns = std::array<std::size_t, 3>;
+constexpr TripleColumns kUsualTripleColumns{0, 1, 2};
+
+/// A column's name in lower case, with head_id as good as head.
+std::string role_in_header(std::string_view name) {
+  std::string role = lower_case(name);
+  for (const std::string_view ending : {"_id", " id", "_name", " name"}) {
+    if (role.ends_with(ending)) role.resize(role.size() - ending.size());
+  }
+  return role;
+}
 
 std::optional<TripleColumns> columns_named_by(const std::vector<std::string_view>& header) {
   const std::array<std::vector<std::string_view>, 3> roles{
@@ -26,8 +38,9 @@ std::optional<TripleColumns> columns_named_by(const std::vector<std::string_view
        {"tail", "t", "object", "o", "target", "dst", "destination", "to", "tail_entity", "entity2"}}};
   TripleColumns columns{};
   for (std::size_t role = 0; role < roles.size(); ++role) {
-    const auto found = std::ranges::find_if(
-        header, [&](std::string_view name) { return std::ranges::count(roles[role], lower_case(name)) > 0; });
+    const auto is_role = [&](const std::string& name) { return std::ranges::count(roles[role], name) > 0; };
+    auto found = std::ranges::find_if(header, is_role, lower_case);
+    if (found == header.end()) found = std::ranges::find_if(header, is_role, role_in_header);
     if (found == header.end()) return std::nullopt;
     columns[role] = found - header.begin();
   }
@@ -37,7 +50,16 @@ std::optional<TripleColumns> columns_named_by(const std::vector<std::string_view
 /// Takes one file's lines, of which the first may be a header.
 class TripleRows {
  public:
-  TripleRows(NamedFacts& facts, std::vector<Fact>& part) : facts_(facts), part_(part) {}
+  TripleRows(const std::string& path, NamedFacts& facts, Part part)
+      : path_(path),
+        facts_(facts),
+        part_(part),
+        earlier_entities_(facts.entities.size()),
+        earlier_relations_(facts.relations.size()) {}
+
+  const std::string& path() const { return path_; }
+  bool has_header() const { return !header_.empty(); }
+  bool has_usual_order() const { return columns_ == kUsualTripleColumns; }
 
   template <class Lines>
   void add(const std::vector<std::string_view>& cells, const Lines& lines) {
@@ -45,7 +67,7 @@ class TripleRows {
       if (const std::optional<TripleColumns> named = columns_named_by(cells)) {
         columns_ = *named;
         width_ = cells.size();
-        header_ = true;
+        header_.assign(cells.begin(), cells.end());
         return;
       }
     }
@@ -59,26 +81,118 @@ class TripleRows {
     const auto [head, relation, tail] = columns_;
     if (cells[head].empty() || cells[relation].empty() || cells[tail].empty())
       throw InputError("{}: a name is empty; fill it in or delete the line", lines.place());
+    if (rows_++ == 0) find_further_columns(cells);
+    const Part part = part_of(cells, lines.line());
+    if (part == Part::none || !is_true(cells, lines)) {
+      ++(part == Part::none ? in_no_part_ : untrue_);
+      return;
+    }
     const Fact fact = facts_.fact(cells[head], cells[relation], cells[tail]);
-    if (&part_ == &facts_.train) {
+    if (part == Part::train) {
       check_listed(fact.head, facts_.listed_entities, cells[head], lines);
       check_listed(fact.relation, facts_.listed_relations, cells[relation], lines);
       check_listed(fact.tail, facts_.listed_entities, cells[tail], lines);
     }
-    part_.push_back(fact);
+    facts_of(part).push_back(fact);
   }
 
-  /// Some sets list head, tail and relation, which would make every entity a relation.
-  void check_order(const std::string& path) const {
-    if (header_ || facts_.listed_relations > 0) return;
-    if (part_.size() > 10 && std::ranges::count(part_, 0, &Fact::relation) == 1) {
+  void finish() const {
+    if (facts_of(part_).empty())
+      throw InputError("{}: there are no triples in this file{}; add some, or move it away", path_,
+                       rows_ > 0 ? " that are true and in its part of the split" : "");
+    if (untrue_ > 0) note(fmt::format("{}: {} triple(s) are marked as false, and left out", path_, untrue_));
+    if (in_no_part_ > 0)
+      note(fmt::format("{}: {} triple(s) are in no part of the split, and left out", path_, in_no_part_));
+    if (has_header()) return;
+    check_first_row();
+    if (part_ == Part::train && facts_.listed_relations == 0) check_order();
+  }
+
+ private:
+  std::vector<Fact>& facts_of(Part part) const {
+    return part == Part::train ? facts_.train : (part == Part::test ? facts_.test : facts_.validation);
+  }
+
+  /// A column of truth is known by its name, and the split's by that or by its first cell.
+  void find_further_columns(const std::vector<std::string_view>& first) {
+    constexpr std::array kTruthNames{"label", "labels",  "y",        "truth",
+                                     "true",  "is_true", "positive", "is_positive"};
+    std::vector<std::string> unread;
+    for (std::size_t column = 0; column < header_.size(); ++column) {
+      if (std::ranges::count(columns_, column) > 0) continue;
+      const std::string name = lower_case(header_[column]);
+      if (!split_ && (name == "split" || part_called(cell_at(first, column)) != Part::none)) {
+        split_ = column;
+        split_cell_ = {.path = path_, .values = {""}, .lines = {0}, .name = header_[column]};
+      } else if (!truth_ && std::ranges::count(kTruthNames, name) > 0) {
+        truth_ = column;
+      } else if (!name.empty()) {
+        unread.push_back(shown(header_[column]));
+      }
+    }
+    if (!unread.empty()) note(fmt::format("{}: the column(s) {} are not read", path_, listed(unread)));
+  }
+
+  static std::string_view cell_at(const std::vector<std::string_view>& cells, std::size_t column) {
+    return column < cells.size() ? cells[column] : "";
+  }
+
+  Part part_of(const std::vector<std::string_view>& cells, std::int64_t line) {
+    if (!split_) return part_;
+    split_cell_.values[0] = cell_at(cells, *split_);
+    split_cell_.lines[0] = line;
+    return part_in_file(split_cell_, 0, part_);
+  }
+
+  template <class Lines>
+  bool is_true(const std::vector<std::string_view>& cells, const Lines& lines) const {
+    if (!truth_) return true;
+    const std::string cell = lower_case(cell_at(cells, *truth_));
+    const std::int64_t number = parse_integer(cell).value_or(2);
+    if (number == 1 || cell == "true" || cell == "yes") return true;
+    if (number == 0 || number == -1 || cell == "false" || cell == "no") return false;
+    throw InputError(
+        "{}: column {} holds {}; write 1 for a true triple and 0 or -1 for a false one or, if the column "
+        "means "
+        "something else, rename it",
+        lines.place(), shown(header_[*truth_]), shown(cell));
+  }
+
+  /// A title, or a header in other words, has three names that nothing else has.
+  void check_first_row() const {
+    constexpr std::size_t kTellingRows = 10;
+    const std::vector<Fact>& rows = facts_of(part_);
+    const Fact& first = rows.front();
+    if (first.relation < earlier_relations_ || std::ranges::count(rows, first.relation, &Fact::relation) > 1)
+      return;
+    const auto is_lone = [&](std::int32_t entity) {
+      return entity >= earlier_entities_ && std::ranges::count_if(rows, [&](const Fact& fact) {
+                                              return fact.head == entity || fact.tail == entity;
+                                            }) == 1;
+    };
+    const bool relations_repeat = std::cmp_less(facts_.relations.size() - earlier_relations_, rows.size());
+    if ((relations_repeat || rows.size() > kTellingRows) && is_lone(first.head) && is_lone(first.tail)) {
+      throw InputError(
+          "{}: {}, {} and {} occur only on the first line, which looks like a header or a title; start a "
+          "file of "
+          "triples with the header head, relation, tail, in its own order, and describe any other table of "
+          "edges "
+          "in a manifest",
+          path_, shown(facts_.entities[first.head]), shown(facts_.relations[first.relation]),
+          shown(facts_.entities[first.tail]));
+    }
+    if (rows.size() > kTellingRows) {
       note(
           fmt::format("{}: only the first line has the relation {}; if that is a header, name its columns "
                       "head, relation and tail",
-                      path, shown(facts_.relations[0])));
+                      path_, shown(facts_.relations[first.relation])));
     }
+  }
+
+  /// Some sets list head, tail and relation, which would make every entity a relation.
+  void check_order() const {
     std::vector<char> is_tail(facts_.entities.size());
-    for (const Fact& fact : part_) is_tail[fact.tail] = 1;
+    for (const Fact& fact : facts_.train) is_tail[fact.tail] = 1;
     std::int32_t also_entities = 0;
     for (std::int32_t relation = 0; relation < facts_.relations.size(); ++relation)
       also_entities += facts_.entities.find(facts_.relations[relation]) ? 1 : 0;
@@ -88,11 +202,10 @@ class TripleRows {
           "{}: the second column has {} names, most of them entities, and the third only {}, so the order "
           "may be "
           "head, tail, relation; start each file with a header that gives the order in those words",
-          path, facts_.relations.size(), tails);
+          path_, facts_.relations.size(), tails);
     }
   }
 
- private:
   template <class Lines>
   static void check_listed(std::int32_t number, std::int32_t listed, std::string_view name,
                            const Lines& lines) {
@@ -101,12 +214,33 @@ class TripleRows {
                      lines.place(), shown(name));
   }
 
+  std::string path_;
   NamedFacts& facts_;
-  std::vector<Fact>& part_;
-  TripleColumns columns_{0, 1, 2};
+  Part part_;
+  std::int32_t earlier_entities_, earlier_relations_;  ///< How many the files before this one named.
+  std::vector<std::string> header_;
+  TripleColumns columns_ = kUsualTripleColumns;
+  std::optional<std::size_t> split_, truth_;
+  Column split_cell_;
   std::size_t width_ = 3;
-  bool started_ = false, header_ = false;
+  std::int64_t rows_ = 0, untrue_ = 0, in_no_part_ = 0;
+  bool started_ = false;
 };
+
+/// For a file whose first line has three words. Names may hold commas as well as spaces, so all lines decide.
+bool commas_part_every_line(const std::string& path) {
+  bool spaced = true;
+  for (FieldLines lines(path, ' '); lines.next();) {
+    if (std::ranges::count(lines.text(), ',') < 2 && std::ranges::count(lines.text(), ';') < 2) return false;
+    spaced = spaced && lines.fields().size() == 3;
+  }
+  if (!spaced) return true;
+  throw InputError(
+      "{}: every line can be parted at its spaces as well as at its commas or semicolons; end the file's "
+      "name in "
+      ".csv, or put tabs between the fields",
+      path);
+}
 
 /// Whether the first line has every field in quotes, or commas or semicolons between them.
 bool saved_by_spreadsheet(const FieldLines& first, bool tabs) {
@@ -115,12 +249,12 @@ bool saved_by_spreadsheet(const FieldLines& first, bool tabs) {
           fields, [](std::string_view field) { return field.starts_with('"') && field.ends_with('"'); }))
     return true;
   return !tabs && first.text().find_first_of(",;") != std::string_view::npos &&
-         (fields.size() != 3 || plain_name(first.path()).ends_with(".csv") || fields[0].ends_with(','));
+         (fields.size() != 3 || plain_name(first.path()).ends_with(".csv") || fields[0].ends_with(',') ||
+          commas_part_every_line(first.path()));
 }
 
-void read_triple_file(const std::string& path, NamedFacts& facts, std::vector<Fact>& part) {
-  if (path.empty()) return;
-  TripleRows rows(facts, part);
+TripleRows read_triple_file(const std::string& path, NamedFacts& facts, Part part) {
+  TripleRows rows(path, facts, part);
   FieldLines lines(path, '\t');
   if (lines.next()) {
     const bool tabs = lines.text().find('\t') != std::string_view::npos;
@@ -139,9 +273,19 @@ void read_triple_file(const std::string& path, NamedFacts& facts, std::vector<Fa
       } while (lines.next());
     }
   }
-  if (part.empty())
-    throw InputError("{}: there are no triples in this file; add some, or move it away", path);
-  if (&part == &facts.train) rows.check_order(path);
+  rows.finish();
+  return rows;
+}
+
+void check_orders_agree(const std::vector<TripleRows>& files) {
+  const auto unusual = std::ranges::find(files, false, &TripleRows::has_usual_order);
+  const auto bare = std::ranges::find(files, false, &TripleRows::has_header);
+  if (unusual == files.end() || bare == files.end()) return;
+  throw InputError(
+      "{}: there is no header, but that of {} gives an order other than head, relation, tail; start each "
+      "file with "
+      "a header",
+      bare->path(), unusual->path());
 }
 
 /// OpenKE's files start with their number of lines, which only serves as a check.
@@ -192,16 +336,10 @@ std::vector<std::int64_t> read_dictionary(const std::string& path, Dictionary ki
 }  // namespace
 
 TripleFiles find_triple_files(const std::string& folder) {
-  const auto part = [&](std::initializer_list<const char*> stems) {
-    std::vector<std::string> names;
-    for (const char* stem : stems) {
-      for (const char* extension : {".txt", ".tsv", ".csv"}) names.push_back(std::string(stem) + extension);
-    }
-    return find_in(folder, names);
-  };
-  return {.train = part({"train", "training"}),
-          .validation = part({"valid", "val", "validation", "dev"}),
-          .test = part({"test", "testing"}),
+  const auto file = [&](Part part) { return find_part_file(folder, part, {".txt", ".tsv", ".csv"}); };
+  return {.train = file(Part::train),
+          .validation = file(Part::validation),
+          .test = file(Part::test),
           .entities = find_in(folder, {"entities.dict"}),
           .relations = find_in(folder, {"relations.dict"})};
 }
@@ -212,9 +350,13 @@ NamedFacts read_triples(const TripleFiles& files) {
   if (!files.relations.empty()) read_dictionary(files.relations, Dictionary::id_first, facts.relations);
   facts.listed_entities = facts.entities.size();
   facts.listed_relations = facts.relations.size();
-  read_triple_file(files.train, facts, facts.train);
-  read_triple_file(files.validation, facts, facts.validation);
-  read_triple_file(files.test, facts, facts.test);
+  std::vector<TripleRows> read;
+  for (const auto& [path, part] : {std::pair{files.train, Part::train},
+                                   {files.validation, Part::validation},
+                                   {files.test, Part::test}}) {
+    if (!path.empty()) read.push_back(read_triple_file(path, facts, part));
+  }
+  check_orders_agree(read);
   if (files.entities.empty()) note_near_twins(facts.entities, files.train, "entities");
   if (files.relations.empty()) note_near_twins(facts.relations, files.train, "relations");
   return facts;

@@ -227,7 +227,8 @@ class TuReader {
            " is not read, as the graphs have classes; to learn it, write a graph.yaml with `format: tu` and "
            "`targets: attributes`");
     const std::string& path = classes.empty() ? quantities : classes;
-    const std::int32_t listed_graphs = graphs_.back() + 1;
+    // Only this file shows the graphs with no node at the end of the set.
+    const std::int64_t listed_graphs = std::max<std::int64_t>(graphs_.back() + 1, shape_of_rows(path).rows);
     const std::vector<double> all = read_number_rows<double>(path, listed_graphs, "graphs", Gaps::allowed);
     if (listed_graphs > set_.graphs.count)
       note(fmt::format("{}: {} graph(s) have no node and are left out", folder_,

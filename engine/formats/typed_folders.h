@@ -2,11 +2,12 @@
 #pragma once
 
 #include "engine/graph/graph.h"
+#include "engine/io/manifest.h"
 
 namespace metafuse {
 
-/// DGL's CSVDataset: meta.yaml and the tables that it names.
-Graph read_dgl(const std::string& folder);
+/// DGL's CSVDataset: meta.yaml and the tables that it names. `keys` say how to read labels and numbers.
+Graph read_dgl(const std::string& folder, const Manifest::Nodes& keys);
 
 /// The Heterogeneous Graph Benchmark: node.dat, link.dat, and labels or test links.
 Graph read_hgb(const std::string& folder);

@@ -134,37 +134,6 @@ void clear_unlabelled(Column& column, const std::string& unlabelled) {
   }
 }
 
-Labels labels_of_column(const Column& written, const Manifest::Nodes& nodes) {
-  const auto as_numbers = [&] { return labels_of_grid(label_grid_of({written}, nodes), nodes); };
-  if (nodes.task == LabelKind::numbers) return as_numbers();
-  Column column = written;
-  clear_unlabelled(column, nodes.unlabelled.value_or("-1"));
-  const std::string separator = column.list_separator.value_or(nodes.task == LabelKind::one_class ? "" : "|");
-  const auto is_list = [&](const std::string& cell) { return list_items(cell, separator).size() > 1; };
-  const bool lists = nodes.task == LabelKind::several_classes || std::ranges::any_of(column.values, is_list);
-
-  std::vector<std::optional<std::int64_t>> whole(column.values.size());
-  bool has_whole = false;
-  bool has_fractions = false;
-  bool has_words = lists;
-  for (std::size_t row = 0; row < whole.size() && !has_words; ++row) {
-    if (is_missing_number(column.values[row])) continue;
-    const std::optional<double> number = parse_written_number(column.values[row], column.decimal_mark);
-    if (column.decimal_mark == '.') whole[row] = parse_integer(column.values[row]);
-    if (number && !whole[row]) whole[row] = whole_number(*number);
-    (whole[row] ? has_whole : (number ? has_fractions : has_words)) = true;
-  }
-  if (!has_words && has_fractions && !nodes.task) return as_numbers();
-  Labels labels =
-      has_whole && !has_words && !has_fractions
-          ? number_classes(column, whole)
-          : word_classes(column, separator,
-                         nodes.task.value_or(lists ? LabelKind::several_classes : LabelKind::one_class));
-  if (!column.list_separator && nodes.task != LabelKind::one_class) refuse_unnamed_lists(column, labels);
-  if (!nodes.task && !lists) refuse_too_many_classes(column, labels);
-  return labels;
-}
-
 /// Only the user knows whether -100, PyTorch's ignore_index, or NA among words is a class.
 void refuse_doubtful_marker(const std::string& path, const Labels& labels) {
   const auto negative = [](const std::string& name) { return parse_integer(name).value_or(0) < 0; };
@@ -205,6 +174,39 @@ std::vector<Part> split_of(const Column& column, const Labels& labels, const std
   return parts;
 }
 
+}  // namespace
+
+Labels labels_of_column(const Column& written, const Manifest::Nodes& nodes) {
+  const auto as_numbers = [&] { return labels_of_grid(label_grid_of({written}, nodes), nodes); };
+  if (nodes.task == LabelKind::numbers) return as_numbers();
+  Column column = written;
+  clear_unlabelled(column, nodes.unlabelled.value_or("-1"));
+  const std::string separator = column.list_separator.value_or(nodes.task == LabelKind::one_class ? "" : "|");
+  const auto is_list = [&](const std::string& cell) { return list_items(cell, separator).size() > 1; };
+  const bool lists = nodes.task == LabelKind::several_classes || std::ranges::any_of(column.values, is_list);
+
+  std::vector<std::optional<std::int64_t>> whole(column.values.size());
+  bool has_whole = false;
+  bool has_fractions = false;
+  bool has_words = lists;
+  for (std::size_t row = 0; row < whole.size() && !has_words; ++row) {
+    if (is_missing_number(column.values[row])) continue;
+    const std::optional<double> number = parse_written_number(column.values[row], column.decimal_mark);
+    if (column.decimal_mark == '.') whole[row] = parse_integer(column.values[row]);
+    if (number && !whole[row]) whole[row] = whole_number(*number);
+    (whole[row] ? has_whole : (number ? has_fractions : has_words)) = true;
+  }
+  if (!has_words && has_fractions && !nodes.task) return as_numbers();
+  Labels labels =
+      has_whole && !has_words && !has_fractions
+          ? number_classes(column, whole)
+          : word_classes(column, separator,
+                         nodes.task.value_or(lists ? LabelKind::several_classes : LabelKind::one_class));
+  if (!column.list_separator && nodes.task != LabelKind::one_class) refuse_unnamed_lists(column, labels);
+  if (!nodes.task && !lists) refuse_too_many_classes(column, labels);
+  return labels;
+}
+
 void check_labels(const Labels& labels, const Manifest::Nodes& nodes, const std::string& path) {
   const auto missing = std::ranges::count(labels.classes, kNoLabel);
   if (missing == std::ssize(labels.classes)) throw InputError("{}: no node has a label; label some", path);
@@ -222,8 +224,6 @@ void check_labels(const Labels& labels, const Manifest::Nodes& nodes, const std:
   if (!nodes.unlabelled) refuse_doubtful_marker(path, labels);
   note_doubtful_classes(path, labels);
 }
-
-}  // namespace
 
 void note_doubtful_classes(const std::string& path, const Labels& labels) {
   std::vector<std::int32_t> sizes(labels.class_names.size());

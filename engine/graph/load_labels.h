@@ -17,6 +17,12 @@ Labels load_labels(const Manifest::Nodes& nodes, const std::optional<NodeCount>&
 /// Likewise from the columns of its table.
 Labels load_labels(const Manifest::Nodes& nodes, const NodeTable& table);
 
+/// Classes, lists of them or numbers, whichever the cells hold or `nodes` asks for.
+Labels labels_of_column(const Column& written, const Manifest::Nodes& nodes);
+
+/// Refuses labels that may not mean what they were read as, and notes how they were read.
+void check_labels(const Labels& labels, const Manifest::Nodes& nodes, const std::string& path);
+
 /// The part of a split that a cell names. Throws InputError if it names none.
 Part part_named(const Column& column, std::size_t row);
 

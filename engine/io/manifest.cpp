@@ -28,6 +28,8 @@ class ManifestParser : YamlFile {
     if (known_format) {
       manifest_.format = read_format_keys(*this, manifest_.folder);
       manifest_.link = text_or(top, "link", "");
+      // One entry, of no type, says how the format's labels are read.
+      read_label_keys(top, manifest_.nodes.emplace_back());
     } else {
       add_nodes_and_edges(top);
     }
@@ -183,7 +185,6 @@ class ManifestParser : YamlFile {
       refuse(entry, "features come from `features` or from the table's columns; drop one of the two");
     table.lists = list_separators(entry, listable);
     if (entry["split"]) table.split = text(entry, "split");
-    if (const auto mark = choice(entry, "decimal", {".", ","})) table.decimal_mark = ".,"[*mark];
     table.max_words = count(entry, "max_words").value_or(table.max_words);
     table.keep_first = choice(entry, "repeated_ids", {"refuse", "keep_first"}) == 1U;
     table.add_unlisted = choice(entry, "unlisted_ids", {"refuse", "add"}) == 1U;
@@ -243,6 +244,13 @@ class ManifestParser : YamlFile {
     manifest_.edges.push_back(std::move(edges));
   }
 
+  void read_label_keys(const YAML::Node& entry, Manifest::Nodes& nodes) const {
+    if (const auto task = choice(entry, "task", {"classification", "multilabel", "regression"}))
+      nodes.task = std::array{LabelKind::one_class, LabelKind::several_classes, LabelKind::numbers}[*task];
+    if (entry["unlabelled"]) nodes.unlabelled = text(entry, "unlabelled");
+    if (const auto mark = choice(entry, "decimal", {".", ","})) nodes.table.decimal_mark = ".,"[*mark];
+  }
+
   void add_nodes(const YAML::Node& key, const YAML::Node& entry) {
     Manifest::Nodes& nodes = manifest_.nodes.emplace_back();
     nodes.type = key.Scalar();
@@ -264,8 +272,7 @@ class ManifestParser : YamlFile {
     check_needs(entry, {"binarise"}, "features");
     if (entry["file"]) nodes.table = node_columns(entry);
     check_needs(entry, {"unlabelled", "split", "task"}, entry["file"] ? "label" : "labels");
-    if (const auto task = choice(entry, "task", {"classification", "multilabel", "regression"}))
-      nodes.task = std::array{LabelKind::one_class, LabelKind::several_classes, LabelKind::numbers}[*task];
+    read_label_keys(entry, nodes);
     nodes.text_ids = choice(entry, "ids", {"text"}).has_value();
     if (nodes.text_ids && !entry["file"] && (entry["features"] || entry["labels"] || entry["count"]))
       refuse(entry,
@@ -274,7 +281,6 @@ class ManifestParser : YamlFile {
     if (entry["features"]) nodes.features = path(entry, "features");
     if (entry["labels"]) nodes.labels = path(entry, "labels");
     if (entry["split"] && !entry["file"]) nodes.split = path(entry, "split");
-    if (entry["unlabelled"]) nodes.unlabelled = text(entry, "unlabelled");
     if (entry["binarise"] && !YAML::convert<bool>::decode(entry["binarise"], nodes.binarise)) {
       refuse(entry, "`binarise` is a switch; write true or false");
     }

@@ -102,7 +102,7 @@ TEST(Triples, DoubtfulFilesAreRefused) {
 }
 
 TEST(Triples, SlipsOfTheKeyboardGetNotes) {
-  std::string text = "drug\teffect\tgene\na\tIs\tb\n";
+  std::string text = "a\teffect\tgene\na\tIs\tb\n";
   for (int line = 0; line < 10; ++line) text += fmt::format("a\tis\t{}\n", line);
   EXPECT_TRUE(mentions(notes_on({{"train.txt", text}}), {"'effect'; if that is a header", "'Is'"}));
 }

@@ -111,7 +111,7 @@ class Fb15k237(nn.Module):
 
 
 def main() -> None:
-    workloads = {"aifb": Aifb, "fb15k-237": Fb15k237}
+    workloads: dict[str, type[nn.Module]] = {"aifb": Aifb, "fb15k-237": Fb15k237}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workload", choices=workloads)
     parser.add_argument("--lib", choices=["dgl", "pyg", "pyg-fast"], required=True)

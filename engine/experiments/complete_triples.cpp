@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "engine/graph/given_links.h"
+#include "engine/graph/relation_family.h"
 #include "engine/report/csv_writer.h"
 
 namespace metafuse {
@@ -100,6 +101,9 @@ bool completes_triples(const Settings& settings, const Graph& graph) {
     return false;
   }
   if (has_held_out_links(graph)) return false;
+  // A user's held-out files give no types of edge, so such a family is predicted as one relation.
+  if (const auto member = first_of_predicted_family(graph, link); member && has_own_split(graph, *member))
+    return false;
   if (link.empty()) return graph.held_out || graph.relations.size() != 1;
   return graph.held_out || std::ranges::count(graph.relations, link, &Relation::family) > 0;
 }

@@ -145,6 +145,9 @@ void predict_links(const Settings& settings) {
     complete_triples(experiment, graph);
     return;
   }
+  if (is_relational(settings) && first_of_predicted_family(graph, settings.link))
+    experiment.progress().warn(
+        "held-out files give no types of edge, so the types are merged into one relation");
   graph = with_family_merged(std::move(graph), settings.link);
   const std::vector<int32_t> targets = link_targets(graph, settings.link);
   LinkSplitRequest wanted{.supervision_share = settings.supervision_share};

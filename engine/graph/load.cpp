@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <filesystem>
 
 #include "engine/error.h"
 #include "engine/formats/formats.h"
@@ -40,6 +41,7 @@ class GraphLoader {
     graph_.link = manifest_.link;
     for (const Manifest::Nodes& nodes : manifest_.nodes) add_type(nodes);
     for (const Manifest::Edges& edges : manifest_.edges) read_relations(edges);
+    for (const PossibleLists& column : possible_lists_) column.refuse_lists();
     for (std::int32_t type = 0; type < std::ssize(types_); ++type) number_named_nodes(type);
     for (Relation& relation : graph_.relations) {
       if (has_text_ids(relation.from) || has_text_ids(relation.to) || !relation.columns.ends[0].empty())
@@ -113,11 +115,21 @@ class GraphLoader {
     return count;
   }
 
+  std::vector<std::string> label_columns_in(const std::string& file) const {
+    std::vector<std::string> columns;
+    for (const Manifest::Nodes& nodes : manifest_.nodes) {
+      if (std::error_code missing; std::filesystem::equivalent(nodes.table.file, file, missing))
+        columns.insert(columns.end(), nodes.table.labels.begin(), nodes.table.labels.end());
+    }
+    return columns;
+  }
+
   void read_relations(const Manifest::Edges& edges) {
     const std::int32_t from = find_or_add_type(edges.from);
     const std::int32_t to = find_or_add_type(edges.to);
-    const TypedEdges read =
-        read_edge_table(edges.file, edges.columns, {types_[from].end(), types_[to].end()});
+    TypedEdges read = read_edge_table(edges.file, edges.columns, {types_[from].end(), types_[to].end()},
+                                      label_columns_in(edges.file));
+    std::ranges::move(read.possible_lists, std::back_inserter(possible_lists_));
     if (read.ids[0].empty()) note(fmt::format("{}: the relation {} has no edges", edges.file, edges.name));
 
     Relation relation{.name = edges.name,
@@ -182,6 +194,7 @@ class GraphLoader {
   const FeatureEncodings& encodings_;
   Graph graph_;
   std::deque<TypeInProgress> types_;  ///< A table refers to its entry, which must not move.
+  std::vector<PossibleLists> possible_lists_;
 };
 
 }  // namespace

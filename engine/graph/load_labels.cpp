@@ -48,6 +48,17 @@ void check_rows_are_nodes(const Column& column) {
   }
 }
 
+void note_merged_classes(const Column& column, const Labels& labels) {
+  std::vector<std::string_view> spellings(labels.class_names.size());
+  for (std::size_t row = 0; row < labels.classes.size(); ++row) {
+    if (labels.classes[row] == kNoLabel) continue;
+    std::string_view& first = spellings[labels.classes[row]];
+    if (first.empty()) first = column.values[row];
+    if (first != column.values[row])
+      return note_merged_spellings(first, column.values[row], column.path, "class");
+  }
+}
+
 /// Numbers the distinct whole numbers in their order.
 Labels number_classes(const Column& column, const std::vector<std::optional<std::int64_t>>& keys) {
   std::map<std::int64_t, std::int32_t> classes;
@@ -69,6 +80,7 @@ Labels number_classes(const Column& column, const std::vector<std::optional<std:
       labels.class_names[labels.classes.back()] = written;
     }
   }
+  note_merged_classes(column, labels);
   return labels;
 }
 

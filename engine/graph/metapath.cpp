@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <set>
 
 #include "engine/error.h"
 #include "engine/io/messages.h"
@@ -17,8 +18,9 @@ constexpr std::array<std::string_view, 3> kDirectionSuffixes{".forward", ".backw
 template <class Named>
 std::vector<std::string> names_of(const std::vector<Named>& things) {
   std::vector<std::string> names;
+  std::set<std::string_view> seen;
   for (const Named& thing : things) {
-    if (std::ranges::count(names, thing.name) == 0) names.push_back(thing.name);
+    if (seen.insert(thing.name).second) names.push_back(thing.name);
   }
   return names;
 }
@@ -38,6 +40,22 @@ std::vector<Hop> hops_between(const Graph& graph, std::int32_t from, std::int32_
   std::vector<Hop> hops = hops_from(graph, from);
   std::erase_if(hops, [&](Hop hop) { return hop_end(graph, hop) != to; });
   return hops;
+}
+
+/// Whether a step between a hop's two types can only be that hop. The search goes outwards from its relation,
+/// as the thousands that a `type_column` can make stand side by side.
+bool is_only_hop(const Graph& graph, Hop hop) {
+  const Relation& own = graph.relations[hop.relation];
+  if ((own.from == own.to) != (hop.direction == Direction::both)) return false;
+  const std::int64_t count = std::ssize(graph.relations);
+  for (std::int64_t distance = 1; distance < count; ++distance) {
+    for (const std::int64_t index : {hop.relation - distance, hop.relation + distance}) {
+      if (index < 0 || index >= count) continue;
+      const Relation& other = graph.relations[index];
+      if (std::minmax(other.from, other.to) == std::minmax(own.from, own.to)) return false;
+    }
+  }
+  return true;
 }
 
 class MetapathParser {
@@ -142,6 +160,15 @@ class MetapathParser {
     const auto found = longest_name(rest_, spellings);
     if (!found) {
       const std::string_view unknown = rest_.substr(0, rest_.find('-'));
+      for (const Relation& relation : graph_.relations) {
+        const bool merged = !relation.columns.type.empty() && relation.family.empty();
+        if (!merged || !rest_.starts_with(relation.name + ".")) continue;
+        refuse(
+            fmt::format("the link to predict is {0}, which merges all its types of edge into one relation; "
+                        "write @{0}, or "
+                        "make one type the link",
+                        relation.name));
+      }
       refuse(fmt::format("{} is not a relation, which may end in .forward or .backward; {}", shown(unknown),
                          suggestion(unknown, names_of(graph_.relations))));
     }
@@ -242,7 +269,7 @@ Metapath metapath_along(const Graph& graph, std::int32_t target, const std::vect
     const std::int32_t from = metapath.types[step];
     const std::int32_t to = metapath.types[step + 1];
     std::string plain = fmt::format("{}-{}", type_names[from], metapath.name);
-    if (hops_between(graph, from, to) == std::vector{hop} && longest_name(plain, type_names) == from) {
+    if (is_only_hop(graph, hop) && longest_name(plain, type_names) == from) {
       metapath.name = std::move(plain);
     } else {
       const bool one_way = from == to && hop.direction != Direction::both;

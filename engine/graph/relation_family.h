@@ -5,8 +5,11 @@
 
 namespace metafuse {
 
-/// If `name`, or with none the graph's `link`, is a family's, puts one relation of that name, with all their
-/// edges, in the place of its members. With neither, does so if the graph is only one family.
+/// The first relation of the family that `name`, or with none the graph's `link`, names. With neither, that
+/// of the family which is the whole graph, if there is one.
+std::optional<std::int32_t> first_of_predicted_family(const Graph& graph, const std::string& name);
+
+/// Puts one relation, with that family's name and all its edges, in the place of its members.
 Graph with_family_merged(Graph graph, const std::string& name);
 
 }  // namespace metafuse

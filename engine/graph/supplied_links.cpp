@@ -82,8 +82,10 @@ class SuppliedLinkReader {
     std::map<std::int32_t, NodeNames> names;
     EdgeColumns columns = relation_.columns;
     columns.type.clear();
-    const EdgeIds ids =
-        read_edge_table(path, columns, {edge_end(relation_.from, names), edge_end(relation_.to, names)}).ids;
+    const TypedEdges edges =
+        read_edge_table(path, columns, {edge_end(relation_.from, names), edge_end(relation_.to, names)});
+    for (const PossibleLists& column : edges.possible_lists) column.refuse_lists();
+    const EdgeIds& ids = edges.ids;
     std::vector<std::int32_t> from(ids[0].begin(), ids[0].end());
     std::vector<std::int32_t> to(ids[1].begin(), ids[1].end());
     for (auto& [index, named] : names) {

@@ -93,8 +93,9 @@ TripleSplit split_triples(const Graph& graph, const std::string& link, const std
   if (!graph.held_out || !has_own_triples(graph)) {
     for (int32_t relation = 0; relation < std::ssize(graph.relations); ++relation) {
       if (targets[relation] && has_own_split(graph, relation)) {
-        throw InputError("{}: {} has held-out files of its own; predict it alone, with --link", graph.name,
-                         graph.relations[relation].name);
+        const Relation& own = graph.relations[relation];
+        throw InputError("{0}: {1} has held-out files of its own; predict it alone, with --link {1}",
+                         graph.name, own.family.empty() ? own.name : own.family);
       }
     }
     draw_triple_split(graph, targets, shares, seed, split);

@@ -71,8 +71,7 @@ class MetapathSection {
         report_(report),
         survey_(graph, target.type, target.training_nodes,
                 {inspection.sample, settings_.max_neighbours, settings_.seed}) {
-    for (const std::string& spelling : settings_.metapaths.empty() ? graph.metapaths : settings_.metapaths) {
-      const Metapath metapath = parse_metapath(graph, spelling);
+    for (const Metapath& metapath : target.given) {
       if (metapath.target() == target.type) given_.insert(metapath.hops);
     }
     // The trainers' sample is of a fixed size, and this must be their choice.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/graph/metapath.h"
 #include "engine/inspect/inspection.h"
 #include "engine/inspect/text_report.h"
 
@@ -11,6 +12,7 @@ struct InspectedType {
   std::span<const std::int32_t> training_nodes;
   std::int32_t types_embedded = 1;  ///< They share the memory.
   std::string link;
+  std::span<const Metapath> given;  ///< By the flag or the manifest, for any type.
 };
 
 /// The table of candidates, with those that are given and those that a trainer would choose.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "engine/inspect/fingerprint.h"
+
 namespace metafuse {
 
 HopLists::HopLists(const Graph& graph, Hop hop) {
@@ -40,6 +42,13 @@ bool HopLists::joins_same_pairs(const HopLists& other) const {
          });
 }
 
+std::uint64_t HopLists::pairs_fingerprint() const {
+  std::uint64_t print = 0;
+  for (const std::int32_t node : starts_)
+    print = fingerprint({print, static_cast<std::uint64_t>(node), fingerprint(neighbours(node))});
+  return print;
+}
+
 const std::vector<Hop>& HopIndex::distinct_hops(std::int32_t type) {
   const auto [entry, is_new] = distinct_.try_emplace(type);
   std::vector<Hop>& distinct = entry->second;
@@ -51,10 +60,10 @@ const std::vector<Hop>& HopIndex::distinct_hops(std::int32_t type) {
         hop.direction == Direction::backward, graph_.relations[hop.relation].name,
         graph_.node_types[hop_end(graph_, hop)].name, hop);
   });
-  std::map<std::pair<std::int32_t, std::int64_t>, std::vector<const HopLists*>> by_end_and_size;
+  std::map<std::pair<std::int32_t, std::uint64_t>, std::vector<const HopLists*>> by_end_and_pairs;
   for (const Hop hop : hops) {
     const HopLists& lists = (*this)[hop];
-    std::vector<const HopLists*>& alike = by_end_and_size[{hop_end(graph_, hop), lists.pairs()}];
+    std::vector<const HopLists*>& alike = by_end_and_pairs[{hop_end(graph_, hop), lists.pairs_fingerprint()}];
     const auto repeats = [&](const HopLists* earlier) { return earlier->joins_same_pairs(lists); };
     if (lists.pairs() == 0 || std::ranges::any_of(alike, repeats)) continue;
     alike.push_back(&lists);

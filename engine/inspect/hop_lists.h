@@ -21,6 +21,8 @@ class HopLists {
   std::int64_t pairs() const { return std::ssize(lists_.indices); }
 
   bool joins_same_pairs(const HopLists& other) const;
+  /// Equal for lists that join the same pairs.
+  std::uint64_t pairs_fingerprint() const;
 
  private:
   std::vector<std::int32_t> starts_;

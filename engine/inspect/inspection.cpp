@@ -27,11 +27,38 @@ std::int32_t type_to_inspect(const Graph& graph, const std::string& name) {
   return static_cast<std::int32_t>(found - names.begin());
 }
 
+/// Those that can be read. A spelling may suit only one trainer, since predicting a family merges it.
+std::vector<Metapath> readable_metapaths(const Graph& graph, const Settings& settings,
+                                         std::string_view trainer, TextReport& report) {
+  std::vector<Metapath> metapaths;
+  for (const std::string& spelling : settings.metapaths.empty() ? graph.metapaths : settings.metapaths) {
+    try {
+      metapaths.push_back(parse_metapath(graph, spelling));
+    } catch (const InputError& refusal) {
+      report.warn(fmt::format("{} would refuse this: {}", trainer, refusal.what()));
+    }
+  }
+  return metapaths;
+}
+
+/// A mistyped flag stops the report before it starts.
+void check_metapaths_flag(const Graph& graph, const Settings& settings) {
+  for (const std::string& spelling : settings.metapaths) {
+    try {
+      parse_metapath(graph, spelling);
+    } catch (const InputError&) {
+      parse_metapath(with_family_merged(graph, settings.link), spelling);
+    }
+  }
+}
+
 void inspect_type(const Graph& graph, std::int32_t type, const Inspection& inspection, TextReport& report) {
   const std::optional<Labels>& labels = graph.node_types[type].labels;
   const NodeSplit split = labels ? split_nodes(*labels, inspection.training.seed) : NodeSplit();
   describe_labels(graph, type, split, report);
-  describe_metapaths(graph, {.type = type, .training_nodes = split.train}, inspection, report);
+  const std::vector<Metapath> given = readable_metapaths(graph, inspection.training, "train_nodeclf", report);
+  describe_metapaths(graph, {.type = type, .training_nodes = split.train, .given = given}, inspection,
+                     report);
 }
 
 void inspect_link(const Graph& graph, const Inspection& inspection, TextReport& report) {
@@ -49,11 +76,15 @@ void inspect_link(const Graph& graph, const Inspection& inspection, TextReport& 
   const Relation& link = graph.relations[splits.front().relation];
   const std::vector<std::int32_t> types =
       link.from == link.to ? std::vector{link.from} : std::vector{link.from, link.to};
+  const std::vector<Metapath> given =
+      readable_metapaths(splits.front().messages, settings, "train_linkpred", report);
   for (const std::int32_t type : types) {
-    describe_metapaths(
-        splits.front().messages,
-        {.type = type, .types_embedded = static_cast<std::int32_t>(types.size()), .link = link.name},
-        inspection, report);
+    describe_metapaths(splits.front().messages,
+                       {.type = type,
+                        .types_embedded = static_cast<std::int32_t>(types.size()),
+                        .link = link.name,
+                        .given = given},
+                       inspection, report);
   }
 }
 
@@ -98,6 +129,7 @@ void inspect_graph(Inspection inspection) {
     describe_graph_set(set, report);
   } else {
     const Graph graph = without_relations(load_graph(settings.data), settings.drop_relations);
+    check_metapaths_flag(graph, settings);
     fmt::print("data: {}\n", printable(graph.name));
     describe_structure(graph, report);
     inspect_tasks(graph, inspection, report);

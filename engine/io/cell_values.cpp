@@ -49,6 +49,11 @@ std::optional<double> parse_written_number(std::string_view cell, char decimal_m
   return parse_number(plain.append(cell));
 }
 
+bool has_doubtful_comma(std::string_view cell) {
+  return cell.find(',') != std::string_view::npos && parse_written_number(cell, '.') &&
+         parse_written_number(cell, ',');
+}
+
 std::vector<std::string_view> list_items(std::string_view cell, std::string_view separator) {
   std::vector<std::string_view> items;
   while (!cell.empty()) {
@@ -63,6 +68,25 @@ void refuse_python_list(std::string_view cell, const std::string& place) {
   if (!(cell.starts_with("['") || cell.starts_with("[\"")) || !cell.ends_with(']')) return;
   throw InputError("{}: {} is a list as Python prints it; write it like a|b (in pandas, .str.join('|'))",
                    place, shown(cell));
+}
+
+void refuse_spreadsheet_error(std::string_view text, const std::string& place) {
+  for (const std::string_view error : {"#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!"}) {
+    if (text.starts_with(error))
+      throw InputError("{}: {} is a spreadsheet's error; put a value in its place", place, error);
+  }
+}
+
+void refuse_line_break(const CsvTable& table, std::size_t column, std::string_view separator) {
+  if (table.last_line() == table.line()) return;
+  for (const std::string_view item : list_items(table[column], separator)) {
+    if (item.find('\n') == std::string_view::npos) continue;
+    throw InputError(
+        "{}: column {} holds a line break, in a row that runs on to line {}; delete the stray quotes on "
+        "these "
+        "two lines, or write the cell on one",
+        table.place(), shown(table.header()[column]), table.last_line());
+  }
 }
 
 std::string_view id_in_row(const CsvTable& table, const std::vector<std::size_t>& columns,

@@ -27,12 +27,21 @@ bool is_totals_heading(std::string_view cell) {
   return std::ranges::count(kHeadings, lower_case(cell)) > 0;
 }
 
+/// With `skip_prose`, not those that a space follows.
+std::size_t separators_in(std::string_view line, char separator, bool skip_prose) {
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < line.size(); ++at)
+    count += line[at] == separator && !(skip_prose && line.substr(at + 1).starts_with(' ')) ? 1 : 0;
+  return count;
+}
+
 }  // namespace
 
 CsvTable::CsvTable(const std::string& path, const std::vector<std::string>& needed)
     : path_(path), text_(read_text(path)) {
   find_header(needed);
   for (const std::string& name : needed) column(name);
+  check_lines_above_header(needed);
 }
 
 /// Without a line that names every column, takes the one that names most, for the message.
@@ -55,6 +64,7 @@ void CsvTable::find_header(const std::vector<std::string>& needed) {
       most_named = named;
       header_ = std::move(cells);
       separator_ = separator;
+      spaced_header_ = text.find(std::string{separator, ' '}) != std::string_view::npos;
       position_ = position;
       header_line_ = line_ = lines_read_ = line;
     }
@@ -64,6 +74,42 @@ void CsvTable::find_header(const std::vector<std::string>& needed) {
     throw InputError("{}: there is no header in the first {} lines; start the table with its columns' names",
                      path_, kLastHeaderLine);
   }
+}
+
+/// Sorting or shuffling a whole file moves its header down among the rows.
+void CsvTable::check_lines_above_header(const std::vector<std::string>& needed) {
+  const auto is_row = [&](std::string_view text) {
+    if (text.starts_with("# ") || row_.split(text, separator_) != CellSplitter::Outcome::complete)
+      return false;
+    const std::vector<std::string_view>& cells = row_.cells();
+    if (cells.size() < header_.size() || row_.filled() > header_.size()) return false;
+    const auto is_filled = [&](const std::string& name) { return !cells[column(name)].empty(); };
+    return 2 * (std::ssize(cells) - std::ranges::count(cells, "")) > std::ssize(header_) ||
+           (needed.size() > 1 && std::ranges::all_of(needed, is_filled));
+  };
+  std::vector<std::int64_t> rows;
+  std::int64_t skipped = 0;
+  bool blank = false;
+  std::size_t position = 0;
+  for (std::int64_t line = 1; line < header_line_; ++line) {
+    const std::string_view text = take_line(text_, position);
+    blank = text.find_first_not_of(" ,;|\t") == std::string_view::npos;
+    if (blank || text.starts_with("sep=")) continue;
+    ++skipped;
+    if (is_row(text)) rows.push_back(line);
+  }
+  // A first line that a blank one sets apart is a title, though it may hold a comma.
+  if (blank && rows == std::vector<std::int64_t>{1}) rows.clear();
+  if (!rows.empty()) {
+    throw InputError(
+        "{}:{}: {} line(s) above the header on line {} look like rows, as if the file was sorted or "
+        "shuffled; "
+        "move the header to the top or, if they are a title, delete them",
+        path_, rows.front(), rows.size(), header_line_);
+  }
+  if (skipped > 0)
+    note(fmt::format("{}: {} line(s) above the header on line {} are skipped as a title", path_, skipped,
+                     header_line_));
 }
 
 std::optional<std::size_t> CsvTable::find_column(std::string_view name) const {
@@ -91,7 +137,11 @@ std::size_t CsvTable::column(std::string_view name) const {
 
 void CsvTable::read_row() {
   line_ = ++lines_read_;
-  CellSplitter::Outcome outcome = row_.split(take_line(text_, position_), separator_);
+  const std::size_t start = position_;
+  const std::string_view line = take_line(text_, position_);
+  CellSplitter::Outcome outcome = row_.split(line, separator_);
+  if (outcome == CellSplitter::Outcome::text_after_quote && separator_ == '\t')
+    outcome = split_unquoted_tsv(line);
   for (; outcome == CellSplitter::Outcome::open_quote && position_ < text_.size(); ++lines_read_)
     outcome = row_.continue_with(take_line(text_, position_));
   if (outcome == CellSplitter::Outcome::open_quote)
@@ -101,6 +151,46 @@ void CsvTable::read_row() {
         "{}: text follows a closing quote{}; put the whole cell in quotes, and double each quote within it",
         place(), lines_read_ > line_ ? fmt::format(" on line {}", lines_read_) : "");
   }
+  if (lines_read_ > line_) refuse_swallowed_rows(std::string_view(text_).substr(start, position_ - start));
+}
+
+/// Most programs that write tabs quote nothing, so `"Deep" learning` is a cell as it stands.
+CellSplitter::Outcome CsvTable::split_unquoted_tsv(std::string_view line) {
+  std::string quoted;
+  for (std::size_t start = 0; start <= line.size();) {
+    const std::string_view cell = line.substr(start, line.find('\t', start) - start);
+    if (start > 0) quoted += '\t';
+    start += cell.size() + 1;
+    const CellSplitter::Outcome outcome = row_.split(cell, '\t');
+    if (outcome == CellSplitter::Outcome::open_quote) return CellSplitter::Outcome::text_after_quote;
+    if (outcome == CellSplitter::Outcome::complete) {
+      quoted += cell;
+      continue;
+    }
+    quoted += '"';
+    for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);
+    quoted += '"';
+  }
+  return row_.split(quoted, '\t');
+}
+
+/// Two stray quotes make one cell of all the rows between them. A doubled quote shows deliberate quoting.
+void CsvTable::refuse_swallowed_rows(std::string_view lines) const {
+  if (header_.size() == 1 || lines.find("\"\"") != std::string_view::npos) return;
+  const bool skip_prose = !spaced_header_ && separator_ != '\t';
+  std::int64_t filled = 0;
+  std::int64_t rows = 0;
+  for (std::size_t position = 0; position < lines.size();) {
+    const std::string_view line = take_line(lines, position);
+    filled += trimmed(line).empty() ? 0 : 1;
+    rows += separators_in(line, separator_, skip_prose) + 1 >= header_.size() ? 1 : 0;
+  }
+  if (5 * rows < 4 * filled) return;
+  throw InputError(
+      "{}: a quote opens here and closes on line {}, but these lines look like rows of their own; delete the "
+      "two "
+      "quotes or, if this is one cell, take out its line breaks",
+      place(), lines_read_);
 }
 
 bool CsvTable::next_row() {

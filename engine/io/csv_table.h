@@ -14,8 +14,8 @@ namespace metafuse {
 /// or bars, and in double quotes may span lines. Blank rows are skipped, and no others: # starts no comment.
 class CsvTable {
  public:
-  /// The header is the first line that names all the `needed` columns, so a title may stand above it. With
-  /// none needed it is the first that is not blank.
+  /// The header is the first line that names all the `needed` columns, so a title may stand above it, though
+  /// no row may. With none needed it is the first that is not blank.
   CsvTable(const std::string& path, const std::vector<std::string>& needed);
 
   const std::vector<std::string>& header() const { return header_; }
@@ -36,6 +36,8 @@ class CsvTable {
   const std::string& path() const { return path_; }
   /// Where the current row starts.
   std::int64_t line() const { return line_; }
+  /// Where it ends, which is later if a cell in quotes spans lines.
+  std::int64_t last_line() const { return lines_read_; }
   /// "path:line"
   std::string place() const;
 
@@ -45,12 +47,16 @@ class CsvTable {
 
  private:
   void find_header(const std::vector<std::string>& needed);
+  void check_lines_above_header(const std::vector<std::string>& needed);
   void read_row();
+  CellSplitter::Outcome split_unquoted_tsv(std::string_view line);
+  void refuse_swallowed_rows(std::string_view lines) const;
 
   std::string path_, text_;
   std::vector<std::string> header_;
   CellSplitter row_;
   char separator_ = ',';
+  bool spaced_header_ = false;  ///< Whether a space follows a separator in it.
   std::size_t position_ = 0;
   std::int64_t line_ = 0, lines_read_ = 0, header_line_ = 0;
 };

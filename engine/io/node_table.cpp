@@ -76,6 +76,7 @@ void NodeTable::read_rows(CsvTable& table, NodeNames& names) {
   std::string example;
   std::int64_t differing = 0;
   for (; table.next_row(); ++row_count_) {
+    check_names(table, id_columns);
     const std::string_view id = id_in_row(table, id_columns, buffer);
     if (id.empty()) table.refuse_cell(id_columns[0], "an id", "fill it in, or delete the row");
     const std::int32_t node = names.number(id, [&] { return table.place(); });
@@ -103,6 +104,21 @@ void NodeTable::read_rows(CsvTable& table, NodeNames& names) {
                    example));
 }
 
+void NodeTable::check_names(const CsvTable& table, const std::vector<std::size_t>& id_columns) const {
+  for (const std::size_t column : id_columns) {
+    refuse_line_break(table, column);
+    if (table[column].starts_with('#')) refuse_spreadsheet_error(table[column], table.place());
+  }
+  for (const std::string& label : wanted_.labels) {
+    const std::size_t column = cells_.at(label).column;
+    const auto list = wanted_.lists.find(label);
+    refuse_line_break(table, column, list == wanted_.lists.end() ? std::string_view() : list->second);
+    if (table[column].starts_with('#') && nodes_.unlabelled != table[column])
+      refuse_spreadsheet_error(table[column], table.place());
+  }
+  if (!wanted_.split.empty()) refuse_line_break(table, cells_.at(wanted_.split).column);
+}
+
 bool NodeTable::differs_from(const CsvTable& table, std::int32_t first, std::string_view id) const {
   for (const auto& [name, cells] : cells_) {
     if (cells[first] == table[cells.column]) continue;
@@ -120,20 +136,21 @@ bool NodeTable::differs_from(const CsvTable& table, std::int32_t first, std::str
 
 char NodeTable::find_decimal_mark(char separator) const {
   DecimalEvidence evidence;
-  const auto add_column = [&](const std::string& name) {
+  const auto add_column = [&](const std::string& name, bool only_doubtful) {
     const auto list = wanted_.lists.find(name);
     const Cells& cells = cells_.at(name);
     for (std::size_t row = 0; row < lines_.size(); ++row) {
       for (const std::string_view item :
-           list_items(cells[row], list == wanted_.lists.end() ? "" : list->second))
-        evidence.add(item, wanted_.file, lines_[row]);
+           list_items(cells[row], list == wanted_.lists.end() ? "" : list->second)) {
+        if (!only_doubtful || has_doubtful_comma(item)) evidence.add(item, wanted_.file, lines_[row]);
+      }
     }
   };
   for (const FeatureColumn& feature : wanted_.features) {
-    if (feature.kind == FeatureKind::numeric) add_column(feature.name);
+    if (feature.kind == FeatureKind::numeric) add_column(feature.name, false);
   }
-  if (nodes_.task.value_or(LabelKind::numbers) == LabelKind::numbers) {
-    for (const std::string& label : wanted_.labels) add_column(label);
+  if (nodes_.task != LabelKind::several_classes) {
+    for (const std::string& label : wanted_.labels) add_column(label, nodes_.task == LabelKind::one_class);
   }
   return evidence.mark(separator);
 }

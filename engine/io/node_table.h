@@ -40,6 +40,7 @@ class NodeTable {
 
   void find_columns(const CsvTable& table);
   void read_rows(CsvTable& table, NodeNames& names);
+  void check_names(const CsvTable& table, const std::vector<std::size_t>& id_columns) const;
   bool differs_from(const CsvTable& table, std::int32_t first, std::string_view id) const;
   char find_decimal_mark(char separator) const;
 

@@ -61,4 +61,12 @@ void note_near_twins(const IdTable& names, const std::string& place, std::string
   }
 }
 
+void note_merged_spellings(std::string_view one, std::string_view other, const std::string& place,
+                           std::string_view what) {
+  note(
+      fmt::format("{}: {} and {} are the same number, and are read as one {}; if they are two, put a letter "
+                  "before each, and look for others",
+                  place, shown(std::min(one, other)), shown(std::max(one, other)), what));
+}
+
 }  // namespace metafuse

@@ -16,4 +16,8 @@ std::string plain_words(std::string_view text);
 /// "classes".
 void note_near_twins(const IdTable& names, const std::string& place, std::string_view what);
 
+/// Notes that two spellings of a number are one `what`, such as "class".
+void note_merged_spellings(std::string_view one, std::string_view other, const std::string& place,
+                           std::string_view what);
+
 }  // namespace metafuse

@@ -1,18 +1,15 @@
 #include "engine/io/text_table.h"
 
 #include <algorithm>
-#include <array>
 
 #include "engine/error.h"
+#include "engine/io/cell_values.h"
 #include "engine/io/file.h"
 #include "engine/io/messages.h"
 #include "engine/io/numbers.h"
 
 namespace metafuse {
 namespace {
-
-constexpr std::array<std::string_view, 7> kSpreadsheetErrors{"#N/A",   "#REF!", "#DIV/0!", "#VALUE!",
-                                                             "#NAME?", "#NUM!", "#NULL!"};
 
 bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
@@ -96,12 +93,7 @@ void TextTable::refuse_cell(std::size_t column, std::string_view expected) const
 void TextTable::split(std::string_view line) {
   line.remove_prefix(std::min(line.find_first_not_of(' '), line.size()));
   // These start like a comment, but skipping one would drop a row.
-  if (line.starts_with('#')) {
-    for (const std::string_view error : kSpreadsheetErrors) {
-      if (line.starts_with(error))
-        throw InputError("{}: {} is a spreadsheet's error; put a value in its place", place(), error);
-    }
-  }
+  if (line.starts_with('#')) refuse_spreadsheet_error(line, place());
   const std::string_view whole = line;
   separator_ = find_separator(line, spaced_words_);
   if (const std::string_view comment = trimmed(whole.substr(line.size()));

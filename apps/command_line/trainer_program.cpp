@@ -24,12 +24,16 @@ std::array<double, 3> shares_in(const std::string& text) {
   return shares;
 }
 
+void add_split_flag(Flags& flags, Settings& settings, const char* shown_default) {
+  flags.parsed(
+      "--split", [&settings](const std::string& text) { settings.split = shares_in(text); }, shown_default,
+      "Training, validation and test shares, unless the data has its own split");
+}
+
 void add_link_flags(Flags& flags, Settings& settings) {
   flags.text("--link", settings.link,
              "The relation to predict, in place of the manifest's. With none, rgcn and distmult predict all");
-  flags.parsed(
-      "--split", [&settings](const std::string& text) { settings.split = shares_in(text); }, "7:1:2",
-      "Training, validation and test shares, unless the data has its own split");
+  add_split_flag(flags, settings, "7:1:2");
   flags.number("--supervision-share", settings.supervision_share, 0, 0.999,
                "Supervises this share of the training edges, and keeps it out of the message graph; 0 uses "
                "all for both");
@@ -48,6 +52,7 @@ void add_data_flags(Flags& flags, Settings& settings) {
   flags.list("--drop-relations", settings.drop_relations, "Leaves out these relations and their inverses");
   if (settings.predicts == Predicts::nodes) {
     flags.text("--target", settings.target, "The node type to predict the labels of, if several have labels");
+    add_split_flag(flags, settings, "1:1:8");
   } else if (settings.predicts == Predicts::links) {
     add_link_flags(flags, settings);
   } else {

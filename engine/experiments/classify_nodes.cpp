@@ -58,9 +58,13 @@ void classify_nodes(const Settings& settings) {
   const NodeType& nodes = graph.node_types[target.index];
   DeviceGraph device_graph = experiment.device_graph(graph);
 
+  if (settings.split && !target.labels.split.empty())
+    throw InputError("--split: {} has its own split of {}; drop the flag", graph.name, nodes.name);
+  const std::array<double, 3> shares = settings.split.value_or(kNodeShares);
+
   experiment.repeat([&](uint64_t seed) {
-    const NodeSplit split = split_nodes(target.labels, seed);
-    if (split.test.empty() && target.labels.split.empty()) {
+    const NodeSplit split = split_nodes(target.labels, seed, shares);
+    if (split.test.empty() && target.labels.split.empty() && shares[2] > 0) {
       throw InputError(
           "{}: no two {} nodes share a class; the labels file holds one class for each node, and no ids",
           graph.name, nodes.name);

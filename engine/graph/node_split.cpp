@@ -1,13 +1,14 @@
 #include "engine/graph/node_split.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/host_random.h"
 
 namespace metafuse {
 namespace {
 
-std::vector<Part> draw_parts(const Labels& labels, std::uint64_t seed) {
+std::vector<Part> draw_parts(const Labels& labels, std::uint64_t seed, const std::array<double, 3>& shares) {
   std::vector<std::vector<std::int32_t>> members(labels.class_names.size());
   for (std::int32_t node = 0; node < std::ssize(labels.classes); ++node) {
     if (labels.classes[node] != kNoLabel) members[labels.classes[node]].push_back(node);
@@ -17,10 +18,17 @@ std::vector<Part> draw_parts(const Labels& labels, std::uint64_t seed) {
   for (std::vector<std::int32_t>& nodes : members) {
     std::shuffle(nodes.begin(), nodes.end(), random);
     // A small class serves training first, then the test, then validation.
-    const std::size_t tenth = std::max<std::size_t>((nodes.size() + 5) / 10, 1);
-    const std::size_t held = nodes.size() >= 3 ? 2 * tenth : std::min(tenth, nodes.size());
-    for (std::size_t rank = 0; rank < held; ++rank)
-      parts[nodes[rank]] = rank < tenth ? Part::train : Part::validation;
+    const std::int64_t count = std::ssize(nodes);
+    const auto share_of = [&](double share) -> std::int64_t {
+      const double exact = static_cast<double>(count) * share / (shares[0] + shares[1] + shares[2]);
+      return share > 0 ? std::max(std::llround(exact), 1LL) : 0;
+    };
+    const std::int64_t spare = std::max<std::int64_t>(count - (shares[2] > 0 ? 2 : 1), 0);
+    const std::int64_t validating = std::min(share_of(shares[1]), spare);
+    const std::int64_t training =
+        shares[2] > 0 ? std::min(share_of(shares[0]), 1 + spare - validating) : count - validating;
+    for (std::int64_t rank = 0; rank < std::min(training + validating, count); ++rank)
+      parts[nodes[rank]] = rank < training ? Part::train : Part::validation;
   }
   return parts;
 }
@@ -41,8 +49,9 @@ std::vector<Part> given_parts(const Labels& labels, std::uint64_t seed) {
 
 }  // namespace
 
-NodeSplit split_nodes(const Labels& labels, std::uint64_t seed) {
-  const std::vector<Part> parts = labels.split.empty() ? draw_parts(labels, seed) : given_parts(labels, seed);
+NodeSplit split_nodes(const Labels& labels, std::uint64_t seed, const std::array<double, 3>& shares) {
+  const std::vector<Part> parts =
+      labels.split.empty() ? draw_parts(labels, seed, shares) : given_parts(labels, seed);
   NodeSplit split;
   for (std::int32_t node = 0; node < std::ssize(parts); ++node) {
     if (labels.classes[node] == kNoLabel) continue;

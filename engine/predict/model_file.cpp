@@ -120,7 +120,6 @@ class ModelFileReader {
                                : model_.predicts_labels()             ? Predicts::nodes
                                                                       : Predicts::links;
     model_.undirected = optional_text("undirected") == "true";
-    model_.data_path = optional_text("data_path");
   }
 
   std::vector<std::string> models_of_task() const {
@@ -328,7 +327,14 @@ SavedModel read_model(const std::string& file_or_folder) {
                      path.string(), failure ? failure.message() : std::generic_category().message(errno),
                      kModelFile);
   }
-  return model_in(read_safetensors(in, size, path.string()), path.string());
+  SavedModel model = model_in(read_safetensors(in, size, path.string()), path.string());
+  // A model file is for sharing, so only the run's metrics say where on this machine it was trained.
+  const auto metrics =
+      nlohmann::json::parse(std::ifstream(path.parent_path() / kMetricsFile), nullptr, false);
+  if (const auto directory = metrics.find("directory"); directory != metrics.end() && directory->is_string())
+    model.data_path =
+        (std::filesystem::path(directory->get<std::string>()) / model.settings.data).lexically_normal();
+  return model;
 }
 
 }  // namespace metafuse

@@ -34,7 +34,7 @@ struct SavedModel {
   int version = kModelFormatVersion;
   SavedTask task = SavedTask::node_labels;
   Settings settings;      ///< Those that shape the model, with `metapaths` the ones that it really used.
-  std::string data_path;  ///< Where settings.data led, if that is a relative path.
+  std::string data_path;  ///< Where settings.data led, if the run's folder says.
   std::vector<SavedType> types;
   std::vector<SavedRelation> relations;
   std::vector<float> metapath_weights;  ///< One for each of settings.metapaths.

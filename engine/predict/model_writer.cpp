@@ -1,9 +1,7 @@
 #include "engine/predict/model_writer.h"
 
-#include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "engine/io/datasets.h"
 #include "engine/predict/model_file.h"
 
 namespace metafuse {
@@ -72,11 +70,6 @@ void add_held_out(TensorFile& file, const Graph& whole, const Graph& messages) {
   if (pairs > 0) add_tensor(file, "held_out", {{pairs, 2}, std::move(ends)});
 }
 
-bool is_relative_data_path(const std::string& data) {
-  return data != "demo" && std::ranges::count(public_set_names(), data) == 0 &&
-         std::filesystem::path(data).is_relative();
-}
-
 }  // namespace
 
 void write_model(std::ostream& out, const ModelRequest& request, const Model& model,
@@ -84,8 +77,6 @@ void write_model(std::ostream& out, const ModelRequest& request, const Model& mo
   const Graph& graph = request.graph.host();
   TensorFile file{std::move(metadata)};
   file.metadata["format_version"] = std::to_string(kModelFormatVersion);
-  if (std::error_code unknown; is_relative_data_path(request.settings.data))
-    file.metadata["data_path"] = std::filesystem::weakly_canonical(request.settings.data, unknown).string();
   add_weights(file, request);
   add_node_types(file, graph, request.settings.predicts != Predicts::graphs);
   add_relations_and_metapaths(file, graph, model);

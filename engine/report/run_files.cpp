@@ -51,6 +51,7 @@ void write_metrics(RunFolder& folder, const nlohmann::ordered_json& config, std:
   const Summary summary = summarise(runs);
   Json metrics;
   metrics["config"] = config;
+  metrics["directory"] = std::filesystem::current_path().string();
   metrics["runs"] = Json::array();
   for (const Scores& run : runs) metrics["runs"].push_back(scores_as_json(run));
   metrics["mean"] = scores_as_json(summary.mean);

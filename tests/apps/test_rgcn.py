@@ -136,6 +136,13 @@ class Nodes(ProgramCase):
         )
         self.assertGreater(self.train("--data graph.yaml --model rgcn")["mean"]["accuracy"], 0.85)
 
+    def test_the_split_takes_the_shares_that_are_asked_for(self):
+        self.write_clubs(lambda club: f"class{club}")
+        for shares, sizes in (("7:1:2", [268, 40, 72]), ("9:1:0", [340, 40, 0]), ("1:0:4", [76, 0, 304])):
+            self.train(f"--data graph.yaml --model rgcn --epochs 1 --split {shares}")
+            parts = [row["split"] for row in self.table("out/predictions.csv")]
+            self.assertEqual([parts.count(part) for part in ("train", "val", "test")], sizes)
+
     def write_clubs(self, label):
         """Only the club tells a person's label; the last twenty people have none."""
         rows = [f"p{k},{k % 7},{label(k % 4) if k < 380 else ''}" for k in range(400)]

@@ -57,7 +57,7 @@ class Tutorial(ProgramCase):
         self.assertTrue(all(new_film[0][0].values()))
         self.assertEqual(len(self.table("genres.csv")), 4919)
         self.assertGreater(
-            json.loads((self.folder / "runs/genres/metrics.json").read_text())["mean"]["micro_f1"], 0.3
+            json.loads((self.folder / "runs/genres/metrics.json").read_text())["mean"]["micro_f1"], 0.48
         )
         self.assertGreater(
             json.loads((self.folder / "runs/cast/metrics.json").read_text())["mean"]["auc"], 0.68

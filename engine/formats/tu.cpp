@@ -72,7 +72,7 @@ class TuReader {
     read_indicator();
     read_nodes(encoding);
     read_edges();
-    read_targets(targets, !encoding.empty());
+    if (encoding.empty()) read_targets(targets);  // A saved model needs none.
     return std::move(set_);
   }
 
@@ -212,11 +212,10 @@ class TuReader {
     }
   }
 
-  void read_targets(const std::string& targets, bool optional) {
+  void read_targets(const std::string& targets) {
     const std::string classes = targets == "attributes" ? "" : part("graph_labels");
     const std::string quantities = targets == "labels" ? "" : part("graph_attributes");
     if (classes.empty() && quantities.empty()) {
-      if (optional) return;
       throw InputError(
           "{0}: the graphs have nothing to learn; add {1}_graph_labels.txt for classes or "
           "{1}_graph_attributes.txt for numbers",

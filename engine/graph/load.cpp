@@ -32,8 +32,8 @@ void sort_edges(Relation& relation) {
 
 class GraphLoader {
  public:
-  GraphLoader(const Manifest& manifest, const FeatureEncodings& encodings)
-      : manifest_(manifest), encodings_(encodings) {}
+  GraphLoader(const Manifest& manifest, const FeatureEncodings& encodings, bool reads_label_files = true)
+      : manifest_(manifest), encodings_(encodings), reads_label_files_(reads_label_files) {}
 
   Graph load() {
     graph_.name = manifest_.name;
@@ -108,9 +108,11 @@ class GraphLoader {
       }
       count = {rows, nodes.features};
     }
-    if (!nodes.labels.empty()) {
-      type.labels = load_labels(nodes, count);
-      if (!count) count = {static_cast<std::int32_t>(type.labels->classes.size()), nodes.labels};
+    if (nodes.labels.empty()) return count;
+    if (reads_label_files_) type.labels = load_labels(nodes, count);
+    if (!count) {
+      count = {type.labels ? static_cast<std::int32_t>(type.labels->classes.size()) : count_label_rows(nodes),
+               nodes.labels};
     }
     return count;
   }
@@ -192,6 +194,7 @@ class GraphLoader {
 
   const Manifest& manifest_;
   const FeatureEncodings& encodings_;
+  bool reads_label_files_;
   Graph graph_;
   std::deque<TypeInProgress> types_;  ///< A table refers to its entry, which must not move.
   std::vector<PossibleLists> possible_lists_;
@@ -204,6 +207,15 @@ Graph load_graph(const std::string& name_or_path, const FeatureEncodings& encodi
   const Manifest manifest = find_fetched_manifest(name_or_path);
   if (!manifest.format.name.empty()) return read_format(manifest);
   return GraphLoader(manifest, encodings).load();
+}
+
+Graph load_without_labels(Manifest manifest, const FeatureEncodings& encodings) {
+  if (!manifest.format.name.empty()) return read_format(manifest);
+  for (Manifest::Nodes& nodes : manifest.nodes) {
+    nodes.table.labels.clear();
+    nodes.table.split.clear();
+  }
+  return GraphLoader(manifest, encodings, /*reads_label_files=*/false).load();
 }
 
 }  // namespace metafuse

@@ -216,18 +216,18 @@ Labels labels_of_column(const Column& written, const Manifest::Nodes& nodes) {
                          nodes.task.value_or(lists ? LabelKind::several_classes : LabelKind::one_class));
   if (!column.list_separator && nodes.task != LabelKind::one_class) refuse_unnamed_lists(column, labels);
   if (!nodes.task && !lists) refuse_too_many_classes(column, labels);
+  const auto is_marker = [](const std::string& cell) { return parse_integer(cell) == -1; };
+  if (labels.kind == LabelKind::one_class && !nodes.unlabelled &&
+      std::ranges::any_of(written.values, is_marker))
+    note(column.path + ": -1 is read as no label; if -1 is a class, set `unlabelled` to another value");
   return labels;
 }
 
 void check_labels(const Labels& labels, const Manifest::Nodes& nodes, const std::string& path) {
   const auto missing = std::ranges::count(labels.classes, kNoLabel);
   if (missing == std::ssize(labels.classes)) throw InputError("{}: no node has a label; label some", path);
-  if (missing > 0) {
-    note(fmt::format("{}: {} of {} nodes have no label{}", path, missing, labels.classes.size(),
-                     labels.kind == LabelKind::one_class && !nodes.unlabelled
-                         ? "; if -1 is a class, set `unlabelled` to another value"
-                         : ""));
-  }
+  if (missing > 0)
+    note(fmt::format("{}: {} of {} nodes have no label", path, missing, labels.classes.size()));
   if (labels.kind != LabelKind::one_class && !nodes.task) {
     note(fmt::format("{}: the labels are read as for `task: {}`", path,
                      labels.kind == LabelKind::numbers ? "regression" : "multilabel"));
@@ -284,6 +284,13 @@ Labels load_labels(const Manifest::Nodes& nodes, const std::optional<NodeCount>&
   check_labels(labels, nodes, nodes.labels);
   if (!nodes.split.empty()) labels.split = split_of(read_column(nodes.split), labels, nodes.labels);
   return labels;
+}
+
+std::int32_t count_label_rows(const Manifest::Nodes& nodes) {
+  const std::optional<LabelGrid> grid = read_label_grid(nodes);
+  const Column column = grid ? grid->places : read_column(nodes.labels);
+  check_rows_are_nodes(column);
+  return grid ? grid->values.rows : static_cast<std::int32_t>(column.values.size());
 }
 
 Labels load_labels(const Manifest::Nodes& nodes, const NodeTable& table) {

@@ -17,6 +17,9 @@ Labels load_labels(const Manifest::Nodes& nodes, const std::optional<NodeCount>&
 /// Likewise from the columns of its table.
 Labels load_labels(const Manifest::Nodes& nodes, const NodeTable& table);
 
+/// How many nodes a `labels` file stands for, whatever its labels are.
+std::int32_t count_label_rows(const Manifest::Nodes& nodes);
+
 /// Classes, lists of them or numbers, whichever the cells hold or `nodes` asks for.
 Labels labels_of_column(const Column& written, const Manifest::Nodes& nodes);
 

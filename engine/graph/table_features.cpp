@@ -28,6 +28,13 @@ void end_feature_row(SparseMatrix& block) {
   ++block.rows;
 }
 
+/// Training refuses such a column, so the model has learnt to lean on it.
+void note_blank_column(const Column& column, std::string_view fault) {
+  note(
+      fmt::format("{}: the column {} {}, so the model predicts without it and may do worse; check the column",
+                  column.path, shown(column.name), fault));
+}
+
 /// The numbers that each cell lists: as many in all, or none.
 struct CellNumbers {
   std::vector<double> values;
@@ -84,6 +91,7 @@ void fit_scaling(const CellNumbers& numbers, const Column& column, nlohmann::jso
 SparseMatrix numeric_block(const Column& column, bool fit, nlohmann::json& encoding) {
   const CellNumbers numbers = read_cell_numbers(column);
   if (fit) fit_scaling(numbers, column, encoding);
+  if (numbers.width == 0) note_blank_column(column, "is empty");
   const auto means = encoding.at("means").get<std::vector<double>>();
   const auto scales = encoding.at("scales").get<std::vector<double>>();
   const bool marks_missing = encoding.at("marks_missing").get<bool>();
@@ -160,6 +168,8 @@ SparseMatrix vocabulary_block(Column column, bool text, std::int32_t max_words, 
     std::sort(block.indices.begin() + block.offsets.back(), block.indices.end());
     end_feature_row(block);
   }
+  if (!fit && block.indices.empty())
+    note_blank_column(column, values.size() == 0 ? "is empty" : "holds nothing that the model knows");
   return block;
 }
 

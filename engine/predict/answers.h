@@ -24,8 +24,9 @@ inline constexpr int32_t kDefaultTopK = 10;
 /// The embedded type that `name` gives to `flag`. It may be empty if there is only one.
 int32_t embedded_type(const Predictor& predictor, const std::string& name, const char* flag);
 
-/// The nodes that --id or --ids gives, or all of them.
-std::vector<int32_t> asked_nodes(const NodeType& type, const Question& question);
+/// The nodes that --id or --ids gives, or all of them. `others` and `remedy` are as for NodeFinder::node.
+std::vector<int32_t> asked_nodes(const Predictor& predictor, const NodeType& type, const Question& question,
+                                 std::span<const NodeType> others, std::string_view remedy);
 
 /// Throws InputError if --id names a node of which the model can say nothing.
 void refuse_blank_id(const Embedded& embedded, int32_t node, const Question& question);

@@ -36,7 +36,12 @@ class PredictedLinks {
   }
 
   Fact fact(std::string_view head, int32_t index, std::string_view tail) const {
-    return {finders_.at(relation(index).from).node(head), index, finders_.at(relation(index).to).node(tail)};
+    const auto end = [&](std::string_view id, int32_t type, int32_t other) {
+      return finders_.at(type).node(id, {nodes(other).items, 1},
+                                    "if the columns are swapped, swap them back or name them with --columns");
+    };
+    const SavedRelation& ends = relation(index);
+    return {end(head, ends.from, ends.to), index, end(tail, ends.to, ends.from)};
   }
 
   /// A model of triples has no vector for a node that had no edge in training, new or not.
@@ -75,10 +80,35 @@ class PredictedLinks {
     for (const int32_t target : left) {
       if (relation(target).from != relation(left[0]).from || relation(target).to != relation(left[0]).to)
         throw InputError(
-            "the model's relations join several node types; choose with --relation, or with --type and "
-            "--to-type");
+            "the model's relations join several node types; choose with --type and --to-type, or with "
+            "--relation from {}",
+            names_of(left));
     }
     return left;
+  }
+
+  std::string names_of(const std::vector<int32_t>& relations) const {
+    constexpr size_t kMostListed = 20;
+    std::vector<std::string> names;
+    for (size_t place = 0; place < std::min(relations.size(), kMostListed); ++place)
+      names.push_back(relation(relations[place]).name);
+    return relations.size() > kMostListed
+               ? fmt::format("{} and {} more", listed(names), relations.size() - kMostListed)
+               : listed(names);
+  }
+
+  /// A row of --pairs that names another relation would get the score of a question that it did not ask.
+  void check_row_relation(std::string_view cell, int32_t index) const {
+    const SavedRelation& scored = relation(index);
+    // Where training merged a family, its file's values are all this one relation.
+    if (scored.family.empty() && !predictor_.data().names.relations[index].columns.type.empty()) return;
+    const std::string name = without_formula_guards(cell);
+    if (name == scored.name || name == scored.family || scored.family + "." + name == scored.name) return;
+    throw InputError(
+        "this row's relation is {}, but the pairs are scored as {}; use --triples to score each row under "
+        "its "
+        "own, or name the two ends with --columns to ignore it",
+        shown(cell), shown(scored.name));
   }
 
   /// A member of a family may also be called by its value alone, as its file calls it.
@@ -180,11 +210,13 @@ void write_pair_scores(std::ostream& out, const Predictor& predictor, const Ques
                      links.relation(relations[0]).name);
   }
   std::vector<Fact> pairs;
-  read_questions(
-      links.file(question.pairs_file, pair_headers(predictor.data().names, relations[0]), question),
-      [&](std::span<const std::string_view> ids) {
-        pairs.push_back(links.fact(ids[0], relations[0], ids[1]));
-      });
+  QuestionFile file =
+      links.file(question.pairs_file, pair_headers(predictor.data().names, relations[0]), question);
+  if (relations.size() == 1)
+    file.check_relation = [&](std::string_view cell) { links.check_row_relation(cell, relations[0]); };
+  read_questions(file, [&](std::span<const std::string_view> ids) {
+    pairs.push_back(links.fact(ids[0], relations[0], ids[1]));
+  });
   if (relations.size() > 1) {
     write_likeliest_relations(out, links, pairs, relations, std::max(question.top_k, 1));
     return;
@@ -228,12 +260,14 @@ void write_top_k(std::ostream& out, const Predictor& predictor, const Question& 
   const int32_t index = relations.back();
   const SavedRelation& relation = links.relation(index);
   if (relations.size() > 1) {
-    throw InputError("the model predicts {} relations; say which to rank by, as in --relation {}",
-                     relations.size(), shown(relation.name));
+    throw InputError("the model predicts several relations; choose one to rank by with --relation, from {}",
+                     links.names_of(relations));
   }
   const Embedded& asking = links.nodes(question.reverse ? relation.to : relation.from);
   const Embedded& answering = links.nodes(question.reverse ? relation.from : relation.to);
-  std::vector<int32_t> askers = asked_nodes(*asking.items, question);
+  std::vector<int32_t> askers = asked_nodes(
+      predictor, *asking.items, question, {answering.items, 1},
+      question.reverse ? "drop --reverse to rank from that end" : "add --reverse to rank from that end");
   if (!askers.empty()) refuse_blank_id(asking, askers[0], question);
   std::erase_if(askers, [&](int32_t node) { return asking.blank[node]; });
 

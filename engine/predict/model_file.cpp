@@ -13,6 +13,7 @@
 #include "engine/io/messages.h"
 #include "engine/io/numbers.h"
 #include "engine/report/run_folder.h"
+#include "engine/train/checkpoint.h"
 
 namespace metafuse {
 namespace {
@@ -304,6 +305,34 @@ class ModelFileReader {
   IdTable type_names_;
 };
 
+/// A model file is for sharing, so only the run's metrics say where on this machine it was trained.
+void read_data_places(const std::filesystem::path& folder, SavedModel& model) {
+  const auto metrics = nlohmann::json::parse(std::ifstream(folder / kMetricsFile), nullptr, false);
+  const auto text_at = [&](const char* place) {
+    const nlohmann::json::json_pointer pointer(place);
+    return metrics.contains(pointer) && metrics.at(pointer).is_string()
+               ? metrics.at(pointer).get<std::string>()
+               : "";
+  };
+  // The model may have been copied into another run's folder.
+  if (text_at("/config/data") != model.settings.data) return;
+  if (const std::filesystem::path directory = text_at("/directory"); !directory.empty())
+    model.data_path = directory / model.settings.data;
+  if (const std::string way = text_at("/data_from_run"); !way.empty()) model.data_beside_run = folder / way;
+}
+
+void refuse_unfinished_run(const std::filesystem::path& folder) {
+  StartedJob job;
+  try {
+    job = job_in(folder);
+  } catch (const InputError&) {
+    return;  // No run was started there.
+  }
+  throw InputError(
+      "--model: the run in {} has not finished; wait for it or, if it was stopped, go on with `{} {}`",
+      folder.string(), trainer_name(job.predicts), resume_flag(folder.string()));
+}
+
 }  // namespace
 
 SavedModel model_in(TensorFile file, const std::string& path) {
@@ -323,17 +352,14 @@ SavedModel read_model(const std::string& file_or_folder) {
   std::ifstream in;
   if (!failure) in.open(path, std::ios::binary);
   if (!in.is_open()) {
+    const std::string reason = failure ? failure.message() : std::generic_category().message(errno);
+    if (path.filename() == kModelFile)
+      refuse_unfinished_run(path.has_parent_path() ? path.parent_path() : ".");
     throw InputError("--model: {} cannot be read ({}); give the --out folder of a finished run, or its {}",
-                     path.string(), failure ? failure.message() : std::generic_category().message(errno),
-                     kModelFile);
+                     path.string(), reason, kModelFile);
   }
   SavedModel model = model_in(read_safetensors(in, size, path.string()), path.string());
-  // A model file is for sharing, so only the run's metrics say where on this machine it was trained.
-  const auto metrics =
-      nlohmann::json::parse(std::ifstream(path.parent_path() / kMetricsFile), nullptr, false);
-  if (const auto directory = metrics.find("directory"); directory != metrics.end() && directory->is_string())
-    model.data_path =
-        (std::filesystem::path(directory->get<std::string>()) / model.settings.data).lexically_normal();
+  read_data_places(path.parent_path(), model);
   return model;
 }
 

@@ -33,8 +33,10 @@ struct SavedModel {
   std::string path;  ///< For messages.
   int version = kModelFormatVersion;
   SavedTask task = SavedTask::node_labels;
-  Settings settings;      ///< Those that shape the model, with `metapaths` the ones that it really used.
-  std::string data_path;  ///< Where settings.data led, if the run's folder says.
+  Settings settings;  ///< Those that shape the model, with `metapaths` the ones that it really used.
+  /// Where settings.data led in training, and where the same way from the run's folder leads now. Each is
+  /// empty unless the run's metrics say.
+  std::string data_path, data_beside_run;
   std::vector<SavedType> types;
   std::vector<SavedRelation> relations;
   std::vector<float> metapath_weights;  ///< One for each of settings.metapaths.

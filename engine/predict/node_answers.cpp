@@ -11,6 +11,15 @@
 #include "engine/report/label_predictions.h"
 
 namespace metafuse {
+namespace {
+
+/// The types whose ids a user may give by mistake. The nodes of whole graphs have none.
+std::span<const NodeType> other_types(const Predictor& predictor) {
+  if (predictor.data().set) return {};
+  return predictor.data().names.node_types;
+}
+
+}  // namespace
 
 int32_t embedded_type(const Predictor& predictor, const std::string& name, const char* flag) {
   std::vector<std::string> names;
@@ -22,7 +31,8 @@ int32_t embedded_type(const Predictor& predictor, const std::string& name, const
   throw InputError("{}: the model does not embed {}; {}", flag, shown(name), suggestion(name, names));
 }
 
-std::vector<int32_t> asked_nodes(const NodeType& type, const Question& question) {
+std::vector<int32_t> asked_nodes(const Predictor& predictor, const NodeType& type, const Question& question,
+                                 std::span<const NodeType> others, std::string_view remedy) {
   std::vector<int32_t> nodes;
   if (question.id.empty() && question.ids_file.empty()) {
     nodes.resize(type.count);
@@ -30,12 +40,16 @@ std::vector<int32_t> asked_nodes(const NodeType& type, const Question& question)
     return nodes;
   }
   const NodeFinder finder(type);
-  if (!question.id.empty()) return {finder.node(trimmed(question.id))};
-  read_questions({question.ids_file,
-                  {{{"id"}}, {{type.name}}},
-                  question.columns,
+  if (!question.id.empty()) return {finder.node(trimmed(question.id), others, remedy)};
+  std::vector<QuestionHeader> headers{{{"id"}}, {{type.name}}};
+  const auto& id_columns = predictor.data().id_columns;
+  if (const auto own = id_columns.find(type.name); own != id_columns.end())
+    headers.insert(headers.begin(), QuestionHeader{own->second});
+  read_questions({question.ids_file, std::move(headers), question.columns,
                   [&](std::string_view text) { return finder.find(text).has_value(); }},
-                 [&](std::span<const std::string_view> fields) { nodes.push_back(finder.node(fields[0])); });
+                 [&](std::span<const std::string_view> fields) {
+                   nodes.push_back(finder.node(fields[0], others, remedy));
+                 });
   return nodes;
 }
 
@@ -48,7 +62,8 @@ void refuse_blank_id(const Embedded& embedded, int32_t node, const Question& que
 
 void write_labels(std::ostream& out, const Predictor& predictor, const Question& question) {
   const Embedded& embedded = predictor.embedded().at(embedded_type(predictor, question.type, "--type"));
-  const std::vector<int32_t> nodes = asked_nodes(*embedded.items, question);
+  const std::vector<int32_t> nodes = asked_nodes(predictor, *embedded.items, question, other_types(predictor),
+                                                 "the model has labels for one type only");
   if (!nodes.empty()) refuse_blank_id(embedded, nodes[0], question);
   const Labels& labels = predictor.model().labels;
   const LabelCells label_cells(labels);
@@ -75,7 +90,8 @@ void write_labels(std::ostream& out, const Predictor& predictor, const Question&
 
 void write_embedding_rows(std::ostream& out, const Predictor& predictor, const Question& question) {
   const Embedded& embedded = predictor.embedded().at(embedded_type(predictor, question.type, "--type"));
-  const std::vector<int32_t> nodes = asked_nodes(*embedded.items, question);
+  const std::vector<int32_t> nodes = asked_nodes(predictor, *embedded.items, question, other_types(predictor),
+                                                 "--type chooses among the types that the model embeds");
   std::vector<std::string> cells{"id"};
   for (int32_t column = 0; column < embedded.vectors.columns; ++column)
     cells.push_back(fmt::format("e{}", column));

@@ -22,8 +22,14 @@ std::optional<std::int32_t> NodeFinder::find(std::string_view id) const {
                                                : std::nullopt;
 }
 
-std::int32_t NodeFinder::node(std::string_view id) const {
+std::int32_t NodeFinder::node(std::string_view id, std::span<const NodeType> others,
+                              std::string_view remedy) const {
   if (const std::optional<std::int32_t> found = find(id)) return *found;
+  for (const NodeType& other : others) {
+    if (!NodeFinder(other).find(id)) continue;
+    throw InputError("the data has no {} {}, but it has the {} {}; {}", type_.name, shown(id), other.name,
+                     shown(id), remedy);
+  }
   throw InputError("{}", why_unknown(id));
 }
 

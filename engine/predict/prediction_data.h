@@ -11,8 +11,9 @@ struct PredictionData {
   /// The nodes' ids and the relations' columns, under the model's types and relations. Answers use these
   /// nodes' numbers.
   Graph names;
-  RenumberedGraph messages;  ///< What the model reads.
-  KnownLinks known;          ///< For a model of links or triples.
+  RenumberedGraph messages;                     ///< What the model reads.
+  KnownLinks known;                             ///< For a model of links or triples.
+  std::map<std::string, IdColumns> id_columns;  ///< Of each type that has a table, by its name.
   bool knowledge_graph = false;
   std::optional<GraphSet>
       set;  ///< For a model of whole graphs, where `messages` takes the place of `joined`.

@@ -30,6 +30,15 @@ void refuse_idle_question_flags(const Question& question, const SavedModel& mode
       throw InputError("{} does not go with {}; drop the flag", flag, kAnswers[static_cast<int>(asked)]);
   };
   using enum Asked;
+  if (model.predicts_labels() && !(question.pairs_file + question.triples_file).empty()) {
+    throw InputError("{}: this model predicts labels; to score links, train one with train_linkpred",
+                     question.pairs_file.empty() ? "--triples" : "--pairs");
+  }
+  if (asked == labels && question.top_k > 0) {
+    throw InputError(
+        "--top-k: this model predicts labels; see --all-classes or, to rank links, train one with "
+        "train_linkpred");
+  }
   allow("--embeddings", question.embeddings, {embeddings});
   allow("--pairs", !question.pairs_file.empty(), {pairs});
   allow("--triples", !question.triples_file.empty(), {triples});
@@ -76,6 +85,10 @@ void answer(const Question& question) {
   const OpenedDevice device = open_device(question.device, question.threads);
   fmt::print(stderr, "device: {}\n", device.description);
   const PredictionData data = load_prediction_data(model, question.data, question.all_links);
+  if (model.task == SavedTask::graph_labels)
+    note(
+        "this is the first fold's model; the run's predictions.csv has, for each graph, that of its own "
+        "fold");
   Predictor predictor(*device.backend, model, data, memory_limit_on(*device.backend, question.memory_limit));
   file.write([&](std::ostream& out) {
     switch (asked) {

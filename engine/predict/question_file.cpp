@@ -39,8 +39,12 @@ class QuestionReader {
     return names;
   }
 
-  void hand_over(std::span<const std::string_view> fields, std::int64_t line) {
+  void hand_over(std::span<const std::string_view> fields, std::int64_t line,
+                 std::string_view relation = {}) {
+    if (std::ranges::any_of(fields, &std::string_view::empty))
+      throw InputError("{}:{}: a cell is empty; fill it in, or delete the row", file_.path, line);
     try {
+      if (!relation.empty()) file_.check_relation(relation);
       take_(fields);
     } catch (const InputError& error) {
       throw InputError(
@@ -84,12 +88,16 @@ class QuestionReader {
     for (std::size_t field = 0; field < width_; ++field) {
       for (const std::string& name : header[field]) columns[field].push_back(table.column(name));
     }
+    std::optional<std::size_t> relation;
+    for (const char* name : {"relation", "predicate"}) {
+      if (!relation && file_.check_relation && file_.chosen.empty()) relation = table.find_column(name);
+    }
     std::vector<std::string> buffers(width_);
     std::vector<std::string_view> fields(width_);
     while (table.next_row()) {
       for (std::size_t field = 0; field < width_; ++field)
         fields[field] = id_in_row(table, columns[field], buffers[field]);
-      hand_over(fields, table.line());
+      hand_over(fields, table.line(), relation ? table[*relation] : "");
     }
   }
 

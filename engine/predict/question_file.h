@@ -20,6 +20,8 @@ struct QuestionFile {
   std::vector<std::string> chosen;  ///< The value of --columns, which takes their place.
   /// Whether some text is a node's id, and so does not make its line a header.
   std::function<bool(std::string_view)> is_id;
+  /// If set, takes each filled cell of a column called `relation` or `predicate`, unless columns are chosen.
+  std::function<void(std::string_view)> check_relation;
 };
 
 /// `take` may throw InputError, to which the row's place is added.

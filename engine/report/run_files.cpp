@@ -52,6 +52,12 @@ void write_metrics(RunFolder& folder, const nlohmann::ordered_json& config, std:
   Json metrics;
   metrics["config"] = config;
   metrics["directory"] = std::filesystem::current_path().string();
+  if (const std::string data = config.value("data", ""); !data.empty()) {
+    // Links are resolved only in the run's path, which `..` must climb; those to the data move with it.
+    metrics["data_from_run"] = std::filesystem::absolute(data)
+                                   .lexically_relative(std::filesystem::canonical(folder.path()))
+                                   .string();
+  }
   metrics["runs"] = Json::array();
   for (const Scores& run : runs) metrics["runs"].push_back(scores_as_json(run));
   metrics["mean"] = scores_as_json(summary.mean);

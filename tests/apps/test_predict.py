@@ -2,10 +2,13 @@
 
 import json
 import math
+import os
 import random
 import re
 import shutil
 import struct
+import subprocess
+import time
 import unittest
 from pathlib import Path
 
@@ -131,6 +134,8 @@ class EqualsTraining(LibraryCase):
                 [rows[int(row["id"]) - 1] for row in tested], tested, ["id", "predicted"], ["probability"]
             )
             self.write_molecules([7, 3], reverse=True)
+            self.write("tu/M_graph_labels.txt", ["unknown"])
+            self.assertIn("first fold", self.call("--model out").stderr)
             (self.folder / "tu/M_graph_labels.txt").unlink()
             self.assert_same_rows(self.predict(), [rows[7], rows[3]], ["predicted"], ["probability"])
         self.assertEqual(len(self.predict("--embeddings --id 2")[0]), 1 + 3 * 16)
@@ -237,8 +242,103 @@ class ChangedData(LibraryCase):
         self.folder /= "out"
         self.assertEqual(rows_in(self.call("--model model.safetensors --device cpu").stdout), expected)
 
+    def test_a_copied_or_moved_project_reads_its_own_data(self):
+        root = self.folder
+        shutil.copytree(root, root / "first", ignore=shutil.ignore_patterns("first"))
+        self.folder = root / "first"
+        self.fit("nodeclf", "")
+        shutil.copytree(root / "first", root / "copy")
+        self.folder = root / "copy"
+        self.add_film("Actor 2")
+        self.folder = root  # It holds a graph too, which `.` must not find.
+        self.assertIn("as in training", self.call("--model first/out").stderr)
+        self.assertIn("A new film", self.call("--model copy/out").stdout)
+        (root / "runs").mkdir()
+        shutil.copytree(root / "first/out", root / "runs/out")
+        self.assertIn("first, as in training", self.call("--model runs/out").stderr)
+        (root / "first").rename(root / "second")
+        self.assertRegex(self.call("--model second/out").stderr, "moved.*second.*first")
+        self.refuses("--model runs/out", "first", "--data")
+        (root / "runs/out/metrics.json").unlink()
+        self.assertIn("is assumed", self.call("--model runs/out").stderr)
+
+    def test_labels_and_splits_are_not_needed(self):
+        header, *films = self.tables["films.csv"]
+        parts = ("train", "train", "val", "test")
+        self.write("graph.yaml", FILMS % "genre, split: part")
+        self.write_csv("films.csv", [(*header, "part"), *[(*f, parts[k % 4]) for k, f in enumerate(films)]])
+        for flags, out in (("", "hmsg"), ("--model rgcn", "rgcn")):
+            self.train(f"--data . --epochs 3 {flags}", out, "train_nodeclf")
+        expected = {out: self.call(f"--model {out}").stdout for out in ("hmsg", "rgcn")}
+        for names, cells in (((), ()), (("genre", "part"), ("", "")), (("genre", "part"), ("NA", "soon"))):
+            self.write_csv("films.csv", [(*header[:4], *names), *[(*film[:4], *cells) for film in films]])
+            for out, rows in expected.items():
+                result = self.call(f"--model {out}")
+                self.assertEqual(result.stdout, rows)
+                self.assertNotIn("label", result.stderr)
+
+    def test_a_file_of_labels_still_counts_the_nodes(self):
+        self.write("labels.txt", [film % 3 for film in range(59)] + [-1])
+        self.write("cast.txt", [f"{film} {film % 6}" for film in range(55)])
+        self.write(
+            "arrays.yaml",
+            "nodes:\n  film: {labels: labels.txt}\n"
+            "edges:\n  - {name: stars, from: film, to: actor, file: cast.txt}\n",
+        )
+        flags = "--data arrays.yaml --model rgcn --epochs 3 --out out"
+        self.assertIn("if -1 is a class", self.call(flags, program="train_nodeclf").stderr)
+        expected = self.predict()
+        self.write("labels.txt", [-1] * 60)
+        self.assertEqual((len(expected), self.predict()), (60, expected))
+
+    def test_blank_labels_are_not_called_minus_one(self):
+        self.add_film("Actor 2")
+        notes = self.call("--data . --epochs 2 --out out", program="train_nodeclf").stderr
+        self.assertIn("1 of 61 nodes have no label", notes)
+        self.assertNotIn("if -1", notes)
+
+    def test_a_column_that_says_nothing_is_noted(self):
+        self.fit("nodeclf", "")
+        self.assertNotIn("predicts without", self.call("--model out").stderr)
+        header, *films = self.tables["films.csv"]
+        for column, cell in ((1, ""), (2, ""), (3, ""), (3, "unheard words")):
+            self.write_csv("films.csv", [header, *[(*f[:column], cell, *f[column + 1 :]) for f in films]])
+            self.assertRegex(self.call("--model out").stderr, f"{header[column]}.*predicts without it")
+
 
 class Questions(LibraryCase):
+    def test_slips_with_a_model_of_labels(self):
+        self.fit("nodeclf", "")
+        self.assertEqual(self.predict("--ids films.csv"), self.predict())
+        self.refuses("--model out --id u1", "the user 'u1'")
+        self.refuses("--model out --data films.csv", "manifest", "--ids")
+        self.refuses("--model out --pairs cast.csv", "train_linkpred")
+
+    def test_slips_with_a_model_of_links(self):
+        self.fit("linkpred", "--model distmult")
+        self.refuses("--model out --top-k 2", "--relation", "stars", "follows")
+        self.refuses("--model out --relation rated --top-k 2", "rated.1, rated.5")
+        self.refuses("--model out --relation rated.5 --id u1 --reverse", "the user 'u1'", "drop --reverse")
+        question = "--model out --relation rated.5 --pairs pairs.csv"
+        for text, *parts in (
+            ("Film 2,u1", "the film 'Film 2'", "swapped"),
+            ("from,to\nu1,", "pairs.csv:2", "empty"),
+            ("head,relation,tail\nu1,5,Film 2\nu1,rated.1,Film 2", "pairs.csv:3", "--triples"),
+        ):
+            self.write("pairs.csv", text)
+            self.refuses(question, *parts)
+        self.call(f"{question} --columns head,tail")
+
+    def test_an_unfinished_run_is_to_be_resumed(self):
+        flags = "--data . --out out --epochs 1000000 --patience 1000000 --threads 1"
+        command = [Path(os.environ["METAFUSE_BIN"], "train_nodeclf"), *flags.split()]
+        quiet = subprocess.DEVNULL
+        with subprocess.Popen(command, cwd=self.folder, stdout=quiet, stderr=quiet) as run:
+            while run.poll() is None and not (self.folder / "out/checkpoint.json").exists():
+                time.sleep(0.01)
+            run.kill()
+        self.refuses("--model out", "train_nodeclf --resume")
+
     def test_all_classes_and_chosen_nodes(self):
         self.train("--data . --epochs 60", program="train_nodeclf")
         rows = self.predict("--all-classes")

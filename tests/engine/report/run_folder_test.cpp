@@ -28,9 +28,10 @@ void finish_run(const std::string& path, bool force, const std::string& type) {
 TEST(RunFolder, MetricsAndEmbeddings) {
   const Scratch scratch;
   finish_run(scratch.path("a/b/"), false, "movie");
-  EXPECT_EQ(nlohmann::ordered_json::parse(scratch.read("a/b/metrics.json")).dump(),
-            R"({"config":{"type":"movie"},"runs":[{"nmi":0.25},{"nmi":0.75,"ari":1.0}],)"
-            R"("mean":{"nmi":0.5,"ari":1.0},"std":{"nmi":0.25,"ari":0.0}})");
+  auto metrics = nlohmann::ordered_json::parse(scratch.read("a/b/metrics.json"));
+  EXPECT_EQ(metrics.erase("directory"), 1U);
+  EXPECT_EQ(metrics.dump(), R"({"config":{"type":"movie"},"runs":[{"nmi":0.25},{"nmi":0.75,"ari":1.0}],)"
+                            R"("mean":{"nmi":0.5,"ari":1.0},"std":{"nmi":0.25,"ari":0.0}})");
   const NpyArray array = read_npy(scratch.path("a/b/embeddings/movie.npy"));
   EXPECT_EQ(array.shape_text(), "(2, 2)");
   EXPECT_EQ(array.number(2), 3);

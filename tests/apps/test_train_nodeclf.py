@@ -25,7 +25,7 @@ class TrainNodeclf(ProgramCase):
         self.assertTrue(printed.startswith("device: cpu"))
         self.assertIn("synthetic", printed)
         metrics = json.loads((self.folder / "out/metrics.json").read_text())
-        self.assertEqual(list(metrics), ["config", "runs", "mean", "std"])
+        self.assertEqual(list(metrics), ["config", "directory", "data_from_run", "runs", "mean", "std"])
         self.assertGreater(metrics["mean"]["svm_macro_f1_0.2"], 0.9)
         self.assertGreater(metrics["mean"]["nmi"], 0.6)
         self.assertEqual(len(self.table("out/history.csv")), metrics["mean"]["epochs"])

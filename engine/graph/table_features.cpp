@@ -227,6 +227,9 @@ void encode_features(const NodeTable& table, const NodeColumns& wanted, const st
   std::vector<SparseMatrix> blocks;
   for (nlohmann::json& encoding : encodings) {
     Column column = table.column(encoding["column"].get<std::string>());
+    // A few new rows may not show what the training table did.
+    if (fit && column.decimal_mark == ',') encoding["decimal"] = ",";
+    if (!table.knows_decimal_mark() && encoding.contains("decimal")) column.decimal_mark = ',';
     blocks.push_back(encoding["kind"] == "numeric"
                          ? numeric_block(column, fit, encoding)
                          : vocabulary_block(std::move(column), encoding["kind"] == "text", wanted.max_words,

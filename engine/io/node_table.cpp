@@ -27,14 +27,14 @@ class DecimalEvidence {
     if (first.empty()) first = fmt::format("{}:{}: {}", path, line, shown(cell));
   }
 
-  char mark(char separator) const {
+  std::optional<char> mark(char separator) const {
     if (!point_.empty() && !comma_.empty()) {
       throw InputError("{} needs a decimal comma, but {} a decimal point; write all numbers one way", comma_,
                        point_);
     }
     if (!point_.empty() || !comma_.empty()) return point_.empty() ? ',' : '.';
     // Spreadsheets part cells with semicolons where the point parts thousands.
-    if (open_comma_.empty() && (open_point_.empty() || separator != ';')) return '.';
+    if (open_comma_.empty() && (open_point_.empty() || separator != ';')) return std::nullopt;
     throw InputError(
         "{} may be a fraction or thousands; give the node type its decimal mark, as `decimal: \",\"` or "
         "`decimal: \".\"`",
@@ -53,7 +53,7 @@ NodeTable::NodeTable(const Manifest::Nodes& nodes, NodeNames& names) : nodes_(no
   CsvTable table(wanted_.file, needed);
   find_columns(table);
   read_rows(table, names);
-  decimal_mark_ = wanted_.decimal_mark ? *wanted_.decimal_mark : find_decimal_mark(table.separator());
+  decimal_mark_ = wanted_.decimal_mark ? wanted_.decimal_mark : find_decimal_mark(table.separator());
 }
 
 void NodeTable::find_columns(const CsvTable& table) {
@@ -134,7 +134,7 @@ bool NodeTable::differs_from(const CsvTable& table, std::int32_t first, std::str
   return false;
 }
 
-char NodeTable::find_decimal_mark(char separator) const {
+std::optional<char> NodeTable::find_decimal_mark(char separator) const {
   DecimalEvidence evidence;
   const auto add_column = [&](const std::string& name, bool only_doubtful) {
     const auto list = wanted_.lists.find(name);
@@ -161,7 +161,7 @@ void NodeTable::renumber(const std::vector<std::int32_t>& renumbered) {
 }
 
 Column NodeTable::column(const std::string& name) const {
-  Column column{.path = wanted_.file, .name = name, .decimal_mark = decimal_mark_};
+  Column column{.path = wanted_.file, .name = name, .decimal_mark = decimal_mark_.value_or('.')};
   if (const auto list = wanted_.lists.find(name); list != wanted_.lists.end())
     column.list_separator = list->second;
   const Cells& cells = cells_.at(name);

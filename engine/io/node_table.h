@@ -22,6 +22,9 @@ class NodeTable {
   /// A cell for each node, empty for one that has no row.
   Column column(const std::string& name) const;
 
+  /// Whether the manifest or the numbers settle the decimal mark. Otherwise a column takes it to be a point.
+  bool knows_decimal_mark() const { return decimal_mark_.has_value(); }
+
   /// Each node's row among all the file's rows, or -1.
   std::vector<std::int64_t> rows() const;
   std::int64_t row_count() const { return row_count_; }
@@ -42,7 +45,7 @@ class NodeTable {
   void read_rows(CsvTable& table, NodeNames& names);
   void check_names(const CsvTable& table, const std::vector<std::size_t>& id_columns) const;
   bool differs_from(const CsvTable& table, std::int32_t first, std::string_view id) const;
-  char find_decimal_mark(char separator) const;
+  std::optional<char> find_decimal_mark(char separator) const;
 
   const Manifest::Nodes& nodes_;
   const NodeColumns& wanted_;
@@ -50,7 +53,7 @@ class NodeTable {
   std::vector<std::int64_t> lines_, rows_;  ///< Of the rows that are kept.
   std::vector<std::int32_t> kept_row_;      ///< Of each node; past the last for one that has none.
   std::int64_t row_count_ = 0;
-  char decimal_mark_ = '.';
+  std::optional<char> decimal_mark_;
 };
 
 }  // namespace metafuse

@@ -527,6 +527,21 @@ class ModelFormats(LibraryCase):
         self.refuses("--model links_hmsg.safetensors --top-k 1", "format 1", "--all-links")
         self.call("--model links_hmsg.safetensors --top-k 1 --all-links")
 
+    def test_the_decimal_mark_of_training_settles_numbers_that_could_be_either(self):
+        self.write("houses.csv", ["id,area,price", *(f'h{k},1.{k:03},"{k},5"' for k in range(1, 41))])
+        self.write("streets.csv", [f"h{k},s{k % 4}" for k in range(1, 41)])
+        self.write(
+            "houses.yaml",
+            [
+                "nodes: {house: {file: houses.csv, id: id, numeric: [area], label: price, task: regression}}",
+                "edges: [{name: on, from: house, to: street, file: streets.csv}]",
+            ],
+        )
+        self.train("--data houses.yaml --model rgcn", "houses", "train_nodeclf")
+        self.call("--model houses --out again.csv", program="predict")
+        for trained, again in zip(self.table("houses/predictions.csv"), self.table("again.csv")):
+            self.assertAlmostEqual(float(again["predicted"]), float(trained["predicted"]), places=3)
+
     def test_later_versions_and_other_files_are_refused(self):
         self.fit("nodeclf", "")
         saved = (self.folder / "out/model.safetensors").read_bytes()

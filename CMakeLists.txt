@@ -1,5 +1,10 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(metafuse VERSION 0.1.0 LANGUAGES C CXX)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "metafuse needs GCC 16, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. "
+                      "Delete the build folder, and set CC and CXX to a newer one.")
+endif()
 
 option(METAFUSE_CUDA "Build the CUDA back end, if there is a toolkit" ON)
 option(METAFUSE_TESTS "Build the tests and benchmarks" ON)
@@ -10,9 +15,11 @@ option(METAFUSE_STRICT "Make warnings and register spills errors" $ENV{METAFUSE_
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+# There are no modules, and looking for them would run the preprocessor twice.
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
@@ -54,25 +61,23 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME metafuse)
 include(apps/package/movable_tree.cmake)
 
-# Version 12 is the first with C++20. CMake looks in /usr/local/cuda, which is often not on the PATH;
-# -DCUDAToolkit_ROOT names another toolkit.
+# CMake looks in /usr/local/cuda, which is often not on the PATH; -DCUDAToolkit_ROOT names another toolkit.
 if(METAFUSE_CUDA)
-  find_package(CUDAToolkit 12 QUIET)
+  find_package(CUDAToolkit 13 QUIET)
 endif()
 if(METAFUSE_CUDA AND CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
   set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    if(CUDAToolkit_VERSION VERSION_LESS 13)
-      # There, all-major includes GPUs older than the kernels' __grid_constant__ arguments.
-      set(CMAKE_CUDA_ARCHITECTURES 70-real 80-real 90)
-    else()
-      set(CMAKE_CUDA_ARCHITECTURES all-major)
-    endif()
+    set(CMAKE_CUDA_ARCHITECTURES all-major)
+  endif()
+  # CUDA 13.0's nvcc refuses GCC 16, so the module's host code goes to an older one. CUDAHOSTCXX names another.
+  if(NOT DEFINED ENV{CUDAHOSTCXX})
+    find_program(CMAKE_CUDA_HOST_COMPILER NAMES g++-15 g++-14 g++-13 g++-12 g++)
   endif()
   enable_language(CUDA)
 else()
   set(METAFUSE_CUDA OFF)
-  message(STATUS "No CUDA toolkit of version 12 or later is in use: this build is CPU-only")
+  message(STATUS "No CUDA toolkit of version 13 or later is in use: this build is CPU-only")
 endif()
 
 include(apps/package/dependencies.cmake)

@@ -25,7 +25,7 @@ endif()
 add_library(metafuse_kernels STATIC ${sources})
 target_link_libraries(metafuse_kernels PUBLIC metafuse_operations
                       PRIVATE TBB::tbb PkgConfig::HWY fmt::fmt ${CMAKE_DL_LIBS})
-target_compile_features(metafuse_kernels INTERFACE cxx_std_20)
+target_compile_features(metafuse_kernels INTERFACE cxx_std_23)
 # SSSE3 adds nothing to the baseline here, and SVE's vectors cannot be members of a struct.
 target_compile_definitions(metafuse_kernels PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")

@@ -1,4 +1,4 @@
-find_package(Boost REQUIRED COMPONENTS context)
+find_package(Boost CONFIG REQUIRED COMPONENTS context)
 
 # The emulator is not instrumented, for speed: its stand-ins check every range themselves.
 add_library(simt_emulator OBJECT cub.cpp cublas.cpp device_memory.cpp runtime.cpp threads.cpp)

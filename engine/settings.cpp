@@ -6,6 +6,10 @@ bool is_relational(const Settings& settings) {
   return settings.model == "rgcn" || settings.model == "distmult";
 }
 
+bool is_walk_model(const Settings& settings) {
+  return settings.model == "deepwalk" || settings.model == "metapath2vec" || settings.model == "herec";
+}
+
 void apply_recipe(Settings& settings) {
   if (!is_relational(settings)) return;
   settings.learning_rate = 0.01;

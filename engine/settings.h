@@ -55,6 +55,8 @@ struct Settings {
   double dropout = 0.6, learning_rate = 0.005, weight_decay = 0.001;
   std::uint64_t seed = 0;
   std::int32_t repeats = 1;
+  std::int32_t search = 0;  ///< Settings to try in each run; zero or one takes those that are given.
+  std::vector<std::string> search_over{"lr", "weight-decay", "dropout"};
 
   std::string device = "auto";
   std::int32_t threads = 0;        ///< Zero takes every core.
@@ -67,6 +69,9 @@ struct Settings {
 
 /// Whether the model is R-GCN or DistMult, which take relations where the others take metapaths.
 bool is_relational(const Settings& settings);
+
+/// Whether the model is one of random walks, whose vectors are fixed before the task sees them.
+bool is_walk_model(const Settings& settings);
 
 /// Sets the hyper-parameters that the recipe has for the model and the task.
 void apply_recipe(Settings& settings);

@@ -55,6 +55,8 @@ struct ModelRequest {
   Notify warn = notify;  ///< For what even --quiet must show.
   NodeSplit labelled;    ///< In a task on nodes, those of types[0] that training and validation look at.
   int32_t outputs = 0;   ///< And its number of classes, or of numbers to predict.
+  /// If given, keeps DeepWalk's vectors for the other trials of a search, which would learn the same ones.
+  std::map<int32_t, DenseMatrix>* deepwalk_cache = nullptr;
 };
 
 /// The built-in models, and then the program's own.

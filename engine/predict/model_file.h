@@ -53,8 +53,8 @@ struct SavedModel {
   std::map<std::string, std::vector<std::int64_t>> row_keys;  ///< As in RunContext.
 
   bool predicts_labels() const { return task == SavedTask::node_labels || task == SavedTask::graph_labels; }
-  bool reads_features() const { return settings.model == "hmsg" || settings.model == "rgcn"; }
-  bool is_walk_model() const { return settings.model != "hmsg" && !is_relational(settings); }
+  bool reads_features() const { return !is_walk_model() && settings.model != "distmult"; }
+  bool is_walk_model() const { return metafuse::is_walk_model(settings); }
 };
 
 /// Throws InputError for a file that is no model, is of a later version, or contradicts itself.

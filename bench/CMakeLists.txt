@@ -13,7 +13,8 @@ add_executable(load_only loading/load_only.cpp)
 target_link_libraries(load_only PRIVATE metafuse_engine)
 
 install(TARGETS kernel_benchmarks COMPONENT checks)
-install(PROGRAMS gpu_check DESTINATION bench COMPONENT checks)
+install(PROGRAMS gpu_check reproduce DESTINATION bench COMPONENT checks)
+install(FILES published.csv DESTINATION bench COMPONENT checks)
 install(DIRECTORY peers DESTINATION bench COMPONENT checks FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
 
 add_test(NAME kernel_benchmarks.check COMMAND kernel_benchmarks --check-only --nodes 400)
@@ -21,3 +22,4 @@ add_test(NAME kernel_benchmarks.report COMMAND kernel_benchmarks --nodes 400 --b
          --benchmark_min_time=0.001)
 set_tests_properties(kernel_benchmarks.report PROPERTIES PASS_REGULAR_EXPRESSION "edges=.* % of the .* ceiling")
 add_test(NAME gpu_check COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tests/bench/gpu_check_test.py)
+add_test(NAME reproduce COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tests/bench/reproduce_test.py)

@@ -1,6 +1,7 @@
 #include "bench/workloads.h"
 
 #include "tests/reference/cases.h"
+#include "tests/reference/instance_cases.h"
 #include "tests/reference/link_cases.h"
 #include "tests/reference/relation_cases.h"
 
@@ -135,6 +136,28 @@ void add_walk_workloads(std::vector<Workload>& all, int32_t nodes) {
   }
 }
 
+/// Their edges are instances of three rows, up to MAGNN's 100 a target.
+void add_instance_workloads(std::vector<Workload>& all, int32_t nodes) {
+  constexpr int32_t kHeads = 8;
+  constexpr int32_t kMeanInstances = 50;
+  const auto targets = static_cast<int32_t>(ceil_div(nodes, kHeads));
+  for (const bool training : {false, true}) {
+    const auto set_up = [=](Trial& trial) {
+      const HostCsr ends = reference::uniform_graph(targets, targets, kMeanInstances);
+      reference::InstanceCase{.ends = ends, .width = kWidth, .heads = kHeads, .training = training}.set_up(
+          trial);
+      const int64_t passes = training ? 3 : 1;
+      return Work{ends.edge_count(), passes * 2 * ends.edge_count() * kHeads * kWidth,
+                  passes * (4 * bytes_of(ends) + targets * (2 + kHeads) * kRowBytes)};
+    };
+    all.push_back({training ? "instance_attention_train" : "instance_attention_evaluate", set_up});
+  }
+  all.push_back({"rotate_train", [=](Trial& trial) {
+                   reference::RotateCase{nodes, kWidth}.set_up(trial);
+                   return Work{0, int64_t{8} * nodes * kWidth, 5 * kRowBytes * nodes};
+                 }});
+}
+
 /// Its edges are answers. One edge in `answer_every` is one, and the others are excluded.
 Work rank_answers(Trial& trial, int32_t candidates, int32_t width, int32_t answer_every) {
   constexpr int32_t kQueries = 2048;
@@ -241,6 +264,7 @@ std::vector<Workload> workloads(int32_t nodes) {
   std::vector<Workload> all;
   for (const GraphFamily& family : families(nodes)) add_graph_workloads(all, family);
   add_dense_workloads(all, nodes);
+  add_instance_workloads(all, nodes);
   add_walk_workloads(all, nodes);
   add_relation_workloads(all, nodes);
   return all;

@@ -1,25 +1,13 @@
 #include "tests/reference/attention.h"
 
 #include <algorithm>
-#include <cfloat>
 
 #include "kernels/math/constants.h"
+#include "tests/reference/activations.h"
 #include "tests/reference/dense.h"
 
 namespace metafuse::reference {
 namespace {
-
-/// Within rounding of the kink either slope is right, which a huge magnitude allows for.
-Real leaky_slope(Real score) {
-  const double slope = score.value > 0 ? 1 : kLeakySlope;
-  const bool undecided =
-      score.magnitude > 0 && std::abs(score.value) < 4 * FLT_EPSILON * (1 + score.magnitude);
-  return {slope, undecided ? 1 / FLT_EPSILON : slope};
-}
-
-/// Below zero, ELU is computed as a difference from one and its slope from that, so errors are absolute.
-Real elu(Real x) { return {x.value > 0 ? x.value : std::expm1(x.value), 1 + x.magnitude}; }
-Real elu_slope(Real x) { return {x.value > 0 ? 1 : std::exp(x.value), 1 + x.magnitude}; }
 
 /// One head of a subgraph, whose columns are head, head + heads, …
 class AttentionHead {
@@ -78,7 +66,7 @@ class AttentionHead {
     for (const int32_t source : sources) {
       const Real score = s_[source] + (scores_targets() ? t_[node] : 0);
       results_.score_magnitude = std::max(results_.score_magnitude, score.magnitude);
-      row.slopes.push_back(leaky_slope(score));
+      row.slopes.push_back(leaky_slope(score, kLeakySlope));
       scores.push_back(score.value * row.slopes.back().value);
       const bool kept = mask.keeps(mask.row_word(node) * mask.column_word(source) * mask.head_word(head_));
       row.kept.push_back(kept ? mask.scale : 0);

@@ -1,6 +1,7 @@
 // Same inputs, same bytes, however many threads share the work. The shapes are large enough to be shared.
 #include "kernels/devices.h"
 #include "tests/kernels/agreement.h"
+#include "tests/reference/instance_cases.h"
 #include "tests/reference/link_cases.h"
 #include "tests/reference/relation_cases.h"
 
@@ -43,6 +44,12 @@ TEST(AnyThreadCount, AttentionOnAHub) {
   for (const auto& [name, graph] : hub_graphs()) {
     EXPECT_TRUE(same_on_any_threads(AttentionCase{.subgraphs = {{graph}}, .width = 2, .heads = 1})) << name;
   }
+}
+
+TEST(AnyThreadCount, Instances) {
+  EXPECT_TRUE(same_on_any_threads(
+      InstanceCase{.ends = power_law_graph(500, 500, 10), .width = 16, .heads = 3, .layout = kManyPieces}));
+  EXPECT_TRUE(same_on_any_threads(RotateCase{3000, 34}));
 }
 
 TEST(AnyThreadCount, Aggregators) {

@@ -32,6 +32,7 @@ struct Settings {
   std::optional<std::array<double, 3>> split;
   double supervision_share = 0;
   std::int32_t negatives = 5, top_k = 20;
+  std::int32_t path_dim = 0;  ///< The columns that PathModel adds to the model's; zero for none.
 
   std::int32_t sample = 30'000;  ///< Triples in a step.
   double penalty = 0.01;

@@ -26,7 +26,7 @@ class RunContext {
   const uint64_t seed;
   /// For each parameter whose rows belong to particular nodes, a key for each row, with the node in its low
   /// 32 bits. They are saved with the weights. A layer that finds its own already here takes them as they
-  /// are.
+  /// are. Any other count that a layer takes from the training graph is kept here too, as a list of one.
   std::map<std::string, std::vector<int64_t>> row_keys;
 
  private:

@@ -54,6 +54,8 @@ void Parameters::initialise(uint64_t seed) {
     if (initial.shape == Initial::Shape::normal) {
       std::normal_distribution<float> draw(0, initial.spread);
       for (float& value : values) value = draw(random);
+    } else if (initial.shape == Initial::Shape::identity) {
+      for (int64_t row = 0; row < parameter.rows_; ++row) values[row * parameter.columns_ + row] = 1;
     } else if (initial.spread > 0) {
       std::uniform_real_distribution<float> draw(-initial.spread, initial.spread);
       for (float& value : values) value = draw(random);

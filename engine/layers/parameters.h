@@ -10,10 +10,12 @@ namespace metafuse {
 
 /// How a parameter's first values are drawn.
 struct Initial {
-  enum class Shape : std::uint8_t { uniform, normal } shape = Shape::uniform;
+  enum class Shape : std::uint8_t { uniform, normal, identity } shape = Shape::uniform;
   float spread = 0;  ///< The bound or the deviation. Zero gives zeros.
 
   static Initial normal(float deviation) { return {Shape::normal, deviation}; }
+  /// For a square matrix.
+  static Initial identity() { return {Shape::identity}; }
   /// With the gain of the HMSG paper's code.
   static Initial xavier_normal(int64_t inputs, int64_t outputs);
   static Initial glorot(int64_t inputs, int64_t outputs);

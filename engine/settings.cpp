@@ -10,6 +10,10 @@ bool is_walk_model(const Settings& settings) {
   return settings.model == "deepwalk" || settings.model == "metapath2vec" || settings.model == "herec";
 }
 
+bool takes_layers(const Settings& settings) {
+  return settings.model == "rgcn" || settings.model == "gcn" || settings.model == "gat";
+}
+
 void apply_recipe(Settings& settings) {
   if (!is_relational(settings)) return;
   settings.learning_rate = 0.01;

@@ -74,6 +74,9 @@ bool is_relational(const Settings& settings);
 /// Whether the model is one of random walks, whose vectors are fixed before the task sees them.
 bool is_walk_model(const Settings& settings);
 
+/// Whether --layers means anything to the model.
+bool takes_layers(const Settings& settings);
+
 /// Sets the hyper-parameters that the recipe has for the model and the task.
 void apply_recipe(Settings& settings);
 

@@ -5,6 +5,8 @@
 
 #include "apps/command_line/program.h"
 #include "engine/error.h"
+#include "engine/experiments/search.h"
+#include "engine/io/messages.h"
 #include "engine/models/model.h"
 #include "engine/train/checkpoint.h"
 
@@ -77,7 +79,7 @@ void add_relational_flags(Flags& flags, Settings& settings) {
   flags.group(settings.predicts == Predicts::graphs
                   ? "R-GCN"
                   : "R-GCN (its recipe has other defaults than those shown; see docs/rgcn.md)");
-  flags.number("--layers", settings.layers, 1, 1000, "Relational convolutions");
+
   flags.number("--bases", settings.bases, 0, 1 << 16,
                "Makes each relation's weight a mix of this many shared ones; 0 does not");
   flags.number("--blocks", settings.blocks, 0, 1 << 16,
@@ -113,6 +115,10 @@ void add_training_flags(Flags& flags, Settings& settings) {
   flags.number("--seed", settings.seed, 0, INT64_MAX,
                "Decides the split, the first weights and every other draw");
   flags.number("--repeats", settings.repeats, 1, INT32_MAX, "Runs on seed, seed + 1, and so on");
+  flags.number("--search", settings.search, 0, 100'000,
+               "Tries this many settings in each run, and keeps the best on validation");
+  flags.list("--search-over", settings.search_over,
+             "What a search varies: any of lr, weight-decay and dropout, which is the default");
 }
 
 std::vector<std::string> models_for(const Settings& settings) {
@@ -131,6 +137,7 @@ void add_flags(Flags& flags, Settings& settings, std::string& resumed) {
   flags.group("Model");
   flags.choice("--model", settings.model, models_for(settings), "");
   flags.number("--dim", settings.dim, 1, 1 << 16, "The width of the embeddings, over all heads");
+  flags.number("--layers", settings.layers, 1, 1000, "Of R-GCN, GCN and GAT");
   if (settings.predicts != Predicts::graphs) add_metapath_flags(flags, settings);
   add_relational_flags(flags, settings);
   add_training_flags(flags, settings);
@@ -176,7 +183,10 @@ void refuse_idle_flags(const Flags& flags, const Settings& settings) {
                          settings.model);
     }
   };
-  if (settings.model != "rgcn") refuse({"--layers", "--bases", "--blocks", "--normaliser"});
+  if (!takes_layers(settings)) refuse({"--layers"});
+  if (settings.model == "han" || settings.model == "gat" || settings.model == "gcn") refuse({"--aggregator"});
+  if (settings.model == "gcn") refuse({"--heads"});
+  if (settings.model != "rgcn") refuse({"--bases", "--blocks", "--normaliser"});
   if (is_relational(settings)) {
     refuse({"--metapaths", "--aggregator", "--heads", "--max-neighbours", "--walks", "--walk-length",
             "--supervision-share"});
@@ -215,6 +225,10 @@ int run_trainer(const TrainerProgram& program, int argc, char** argv) {
         if (!flags.given("--data")) throw InputError("--data is required; see --help");
         refuse_idle_flags(flags, settings);
         drop_overridden_settings(flags, settings);
+        for (const std::string& name : settings.search_over) {
+          if (!std::ranges::contains(searchable_flags(), name))
+            throw InputError("--search-over: {} is not one of {}", shown(name), listed(searchable_flags()));
+        }
         program.run(settings);
       });
 }

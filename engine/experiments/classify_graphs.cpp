@@ -103,8 +103,9 @@ class CrossValidation {
 
 }  // namespace
 
-void classify_graphs(const Settings& settings) {
-  Experiment experiment(settings);
+void classify_graphs(const Settings& given) {
+  Experiment experiment(given);
+  const Settings& settings = experiment.settings();
   GraphSet set = load_graph_set(settings.data);
   set.joined = without_relations(std::move(set.joined), settings.drop_relations);
   const std::string& name = set.joined.name;

@@ -50,8 +50,9 @@ Scores test_embedding_scores(const DenseMatrix& embeddings, const Labels& labels
 
 }  // namespace
 
-void classify_nodes(const Settings& settings) {
-  Experiment experiment(settings);
+void classify_nodes(const Settings& given) {
+  Experiment experiment(given);
+  const Settings& settings = experiment.settings();
   Backend& backend = experiment.backend();
   const Graph graph = without_relations(load_graph(settings.data), settings.drop_relations);
   const LabelledType target = labelled_type(graph, settings.target);

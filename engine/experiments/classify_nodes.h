@@ -5,6 +5,6 @@
 namespace metafuse {
 
 /// All of train_nodeclf after its flags.
-void classify_nodes(const Settings& settings);
+void classify_nodes(const Settings& given);
 
 }  // namespace metafuse

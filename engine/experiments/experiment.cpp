@@ -16,6 +16,8 @@ namespace {
 
 constexpr double kMebibyte = 1 << 20;
 
+struct TrialEnded {};
+
 double peak_host_mb() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
@@ -32,6 +34,7 @@ nlohmann::ordered_json config_of(const Settings& settings) {
                    {"blocks", settings.blocks},
                    {"normaliser", settings.normaliser}});
   } else if (!is_relational(settings)) {
+    if (takes_layers(settings)) config["layers"] = settings.layers;
     config.update({{"aggregator", settings.aggregator},
                    {"heads", settings.heads},
                    {"max_neighbours", settings.max_neighbours},
@@ -48,6 +51,8 @@ nlohmann::ordered_json config_of(const Settings& settings) {
                  {"seed", settings.seed},
                  {"repeats", settings.repeats},
                  {"device", settings.device}});
+  if (settings.search > 1)
+    config.update({{"search", settings.search}, {"search_over", settings.search_over}});
   if (!settings.drop_relations.empty()) config["drop_relations"] = settings.drop_relations;
   if (!settings.target.empty()) config["target"] = settings.target;
   if (settings.predicts == Predicts::links) {
@@ -79,7 +84,8 @@ RunHistory history_of(uint64_t seed, const TrainingHistory& training) {
 }  // namespace
 
 Experiment::Experiment(const Settings& settings)
-    : settings_(settings),
+    : given_(settings),
+      settings_(settings),
       folds_(settings.predicts == Predicts::graphs ? settings.folds : 1),
       progress_(settings.quiet) {
   if (!settings.out.empty()) folder_.emplace(settings.out, settings.force || settings.resumes);
@@ -87,7 +93,7 @@ Experiment::Experiment(const Settings& settings)
   backend_ = std::move(device.backend);
   memory_limit_ = memory_limit_on(*backend_, settings.memory_limit);
   if (folder_) {
-    resumption_.emplace(settings,
+    resumption_.emplace(given_,
                         config_of(settings).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
                         memory_limit_, progress_);
     folder_->deal_with_leftovers(settings.resumes);
@@ -96,6 +102,7 @@ Experiment::Experiment(const Settings& settings)
 }
 
 void Experiment::state(const std::string& line) {
+  if (search_ != nullptr && search_->trial() > 0 && std::ranges::contains(page_.protocol, line)) return;
   progress_.erase_bar();
   fmt::print("{}\n", line);
   std::fflush(stdout);
@@ -123,7 +130,11 @@ ModelRequest Experiment::request(Trainer& trainer, DeviceGraph& graph, std::vect
             progress_.update(done, fmt::format("{} {} {:.0f}%", run_label(), stage, 100 * done));
           },
           [this] { check_memory(); },
-          [this](const std::string& line) { progress_.warn(line); }};
+          [this](const std::string& line) { progress_.warn(line); },
+          {},
+          0,
+          &deepwalk_cache_,
+          [this](const std::vector<std::string>& alternatives) { return search_->choose(alternatives); }};
 }
 
 std::string Experiment::run_label() const {
@@ -141,34 +152,89 @@ void Experiment::check_memory() const {
                        : "use fewer metapaths, or sample their neighbours with --max-neighbours");
 }
 
+void Experiment::show_progress(const std::string& label, const TrainingHistory& so_far) {
+  check_memory();  // The first epoch adds the scratch memory.
+  std::string status = fmt::format("{} epoch {}/{} loss {:.4f}", label, so_far.losses.size(),
+                                   settings_.epochs, so_far.losses.back().training);
+  if (so_far.validated) {
+    const auto latest = std::ranges::find_last_if(
+        so_far.losses, [](const EpochLosses& epoch) { return !std::isnan(epoch.validation); });
+    if (!latest.empty()) status += fmt::format(" validation {:.4f}", latest.front().validation);
+  }
+  progress_.update(static_cast<double>(so_far.losses.size()) / settings_.epochs, status);
+}
+
+void Experiment::run_trial(Trainer& trainer, const Schedule& schedule, Search& search) {
+  const std::string label = fmt::format("{} trial {}/{}", run_label(), search.trial() + 1, search.trials());
+  // A checkpoint lists trials beside the runs, under numbers that no run has.
+  const int64_t number = -1 - ((std::ssize(runs_) << 32) + search.trial());
+  const Checkpoint::Run* saved = resumption_ ? resumption_->tested(number) : nullptr;
+  TrainingHistory history = saved != nullptr ? saved->history : TrainingHistory();
+  try {
+    if (saved == nullptr) {
+      history = trainer.train(schedule, [&](const TrainingHistory& so_far) {
+        show_progress(label, so_far);
+        if (resumption_) resumption_->stop_if_asked();
+      });
+      if (resumption_) resumption_->after_testing(number, history, {});
+    }
+    progress_.note(fmt::format("{}: {} has validation loss {:.4f}", label, search.description(),
+                               history.best_validation()));
+  } catch (const Diverged&) {
+    progress_.note(fmt::format("{}: {} diverged", label, search.description()));
+  }
+  search.record(history, [&] {
+    return saved != nullptr ? std::vector<float>()
+                            : download(*backend_, trainer.context().parameters.values());
+  });
+  throw TrialEnded();
+}
+
+/// Fills the trainer from the checkpoint or from the best trial, if either has come that far.
+TrainingHistory Experiment::start_of_run(Trainer& trainer, Search& search) {
+  if (search.best_history().finished) {
+    const std::string choice =
+        fmt::format("chosen on validation in {}: {}", run_label(), search.description());
+    is_first_run() ? state(choice) : progress_.note(choice);
+  }
+  const std::vector<float> weights = search.take_best_weights();
+  if (weights.empty())
+    return resumption_ ? resumption_->begin_run(std::ssize(runs_), trainer) : TrainingHistory();
+  backend_->upload(trainer.context().parameters.values().data, weights.data(),
+                   weights.size() * sizeof(float));
+  return search.best_history();
+}
+
 void Experiment::train(Trainer& trainer, const Schedule& schedule) {
   trainer.allocate();
   check_memory();
+  if (resumption_) resumption_->begin_training(trainer);
+  if (search_->is_trying() &&
+      (!schedule.validation.task->has_validation() || settings_.epochs < settings_.validate_every)) {
+    if (settings_.search > 1)
+      throw InputError(
+          "--search chooses on validation, and this run has none; give it a validation part, and --epochs of "
+          "at least --validate-every");
+    progress_.warn(
+        fmt::format("there is no validation to choose on, so {} is taken", search_->description()));
+    search_->give_up();
+  } else if (search_->is_trying()) {
+    run_trial(trainer, schedule, *search_);
+  }
   const std::string run = run_label();
   const int64_t index = std::ssize(runs_);
   const auto observe = [&](const TrainingHistory& so_far) {
-    check_memory();  // The first epoch adds the scratch memory.
-    const EpochLosses& losses = so_far.losses.back();
-    std::string status = fmt::format("{} epoch {}/{} loss {:.4f}", run, so_far.losses.size(),
-                                     settings_.epochs, losses.training);
-    const auto latest = std::ranges::find_if(
-        so_far.losses.rbegin(), so_far.validated ? so_far.losses.rend() : so_far.losses.rbegin(),
-        [](const EpochLosses& epoch) { return !std::isnan(epoch.validation); });
-    if (so_far.validated && latest != so_far.losses.rend())
-      status += fmt::format(" validation {:.4f}", latest->validation);
-    progress_.update(static_cast<double>(so_far.losses.size()) / settings_.epochs, status);
+    show_progress(run, so_far);
     if (resumption_) resumption_->after_epochs(index, so_far, trainer);
   };
-  history_ = trainer.train(schedule, observe,
-                           resumption_ ? resumption_->begin_run(index, trainer) : TrainingHistory());
+  history_ = trainer.train(schedule, observe, start_of_run(trainer, *search_));
   check_memory();
   const TrainingHistory& history = history_;
   if (resumption_) resumption_->after_training(index, history, trainer);
   const uint64_t seed = trainer.context().seed;
   if (history.validated) {
     progress_.note(fmt::format("{} (seed {}): {} epochs; the best is {}, with validation loss {:.4f}", run,
-                               seed, history.losses.size(), history.best_epoch,
-                               history.losses[history.best_epoch - 1].validation));
+                               seed, history.losses.size(), history.best_epoch, history.best_validation()));
   } else {
     progress_.note(fmt::format("{} (seed {}): {} epochs; with no validation, the last is kept", run, seed,
                                history.losses.size()));
@@ -185,6 +251,25 @@ void Experiment::train(Trainer& trainer, const Schedule& schedule) {
   if (runs_.empty()) first_shares_ = schedule.validation.model->metapath_shares();
 }
 
+Scores Experiment::search_and_run(uint64_t seed, const std::function<Scores(uint64_t seed)>& run) {
+  Search search(given_, seed);
+  search_ = &search;
+  deepwalk_cache_.clear();
+  std::optional<Scores> scores;
+  while (!scores) {
+    settings_ = search.settings();
+    try {
+      scores = run(seed);
+    } catch (const TrialEnded&) {
+      continue;
+    }
+  }
+  scores->append_range(search.chosen_values());
+  search_ = nullptr;
+  settings_ = given_;
+  return *scores;
+}
+
 void Experiment::take_run(int64_t index, const std::function<Scores(uint64_t seed)>& run) {
   const uint64_t seed = settings_.seed + index / folds_;
   // The first seed's runs write more than scores, so a resumed job goes through them again, with their
@@ -197,12 +282,11 @@ void Experiment::take_run(int64_t index, const std::function<Scores(uint64_t see
     return;
   }
   if (resumption_) resumption_->stop_if_asked();
-  Scores scores = run(seed);
+  Scores scores = search_and_run(seed, run);
   scores.insert(scores.end(), {{"epochs", history_.losses.size()},
                                {"best_epoch", history_.best_epoch},
                                {"epoch_ms", history_.median_epoch_ms}});
-  if (history_.validated)
-    scores.emplace_back("validation_loss", history_.losses[history_.best_epoch - 1].validation);
+  if (history_.validated) scores.emplace_back("validation_loss", history_.best_validation());
   scores.emplace_back("peak_host_mb", peak_host_mb());
   scores.emplace_back("peak_device_mb", static_cast<double>(backend_->peak_bytes()) / kMebibyte);
   if (is_only_scored) resumption_->after_testing(index, history_, scores);
@@ -246,6 +330,8 @@ void Experiment::save(RunFolder& folder, const ModelRequest& request, Model& mod
   nlohmann::ordered_json config = config_of(settings_);
   config.erase("device");
   config.erase("repeats");
+  config.erase("search");
+  config.erase("search_over");
   task["config"] = config.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   folder.write(kModelFile, [&](std::ostream& out) { write_model(out, request, model, task, whole_graph_); });
   for (const int32_t type : request.types) {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "engine/experiments/resumption.h"
+#include "engine/experiments/search.h"
 #include "engine/report/report_page.h"
 #include "engine/train/trainer.h"
 
@@ -14,6 +15,7 @@ class Experiment {
   /// Checks --out, opens the device, and prints its name.
   explicit Experiment(const Settings& settings);
 
+  /// In a search, those of the trial in hand. The reference lasts as long as the experiment.
   const Settings& settings() const { return settings_; }
   Backend& backend() { return *backend_; }
   Progress& progress() { return progress_; }
@@ -34,7 +36,8 @@ class Experiment {
   bool is_first_run() const { return runs_.empty(); }
   int32_t fold() const { return static_cast<int32_t>(std::ssize(runs_) % folds_); }
 
-  /// Refuses a model that passes the memory limit, or trains it.
+  /// Refuses a model that passes the memory limit, or trains it. After a trial of a search it does not
+  /// return, so that no trial can be tested: `run` is then called again.
   void train(Trainer& trainer, const Schedule& schedule);
 
   /// Null if nothing is to be saved.
@@ -56,9 +59,14 @@ class Experiment {
   std::string run_label() const;
   void check_memory() const;
   void complete_page();
+  void show_progress(const std::string& label, const TrainingHistory& so_far);
+  [[noreturn]] void run_trial(Trainer& trainer, const Schedule& schedule, Search& search);
+  TrainingHistory start_of_run(Trainer& trainer, Search& search);
+  Scores search_and_run(uint64_t seed, const std::function<Scores(uint64_t seed)>& run);
   void take_run(int64_t index, const std::function<Scores(uint64_t seed)>& run);
 
-  const Settings& settings_;
+  const Settings& given_;
+  Settings settings_;
   int64_t folds_;
   const Graph* whole_graph_ = nullptr;
   std::optional<RunFolder> folder_;
@@ -71,6 +79,8 @@ class Experiment {
   TrainingHistory history_;  ///< Of the run in hand.
   std::vector<MetapathShare> first_shares_;
   ReportPage page_;
+  Search* search_ = nullptr;  ///< Of the run in hand.
+  std::map<int32_t, DenseMatrix> deepwalk_cache_;
 };
 
 DenseMatrix download_embeddings(Backend& backend, Model& model, int32_t type);

@@ -137,8 +137,9 @@ Scores mean_link_scores(Experiment& experiment, const std::vector<LinkSplit>& sp
 
 }  // namespace
 
-void predict_links(const Settings& settings) {
-  Experiment experiment(settings);
+void predict_links(const Settings& given) {
+  Experiment experiment(given);
+  const Settings& settings = experiment.settings();
   Graph graph = without_relations(load_graph(settings.data), settings.drop_relations);
   experiment.hold_out_from(graph);
   if (completes_triples(settings, graph)) {

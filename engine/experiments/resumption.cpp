@@ -106,15 +106,17 @@ const Checkpoint::Run* Resumption::tested(int64_t run) const {
   return saved != nullptr && saved->scores ? saved : nullptr;
 }
 
-TrainingHistory Resumption::begin_run(int64_t run, Trainer& trainer) {
-  if (!has_trained_) {
-    for (const Parameters::Entry& entry : trainer.context().parameters.entries()) {
-      depend_on(std::vector{entry.name});
-      depend_on(std::vector<int64_t>{entry.parameter.value().rows, entry.parameter.value().columns});
-    }
-    checkpoint_.begin_training();
-    has_trained_ = true;
+void Resumption::begin_training(Trainer& trainer) {
+  if (has_trained_) return;
+  for (const Parameters::Entry& entry : trainer.context().parameters.entries()) {
+    depend_on(std::vector{entry.name});
+    depend_on(std::vector<int64_t>{entry.parameter.value().rows, entry.parameter.value().columns});
   }
+  checkpoint_.begin_training();
+  has_trained_ = true;
+}
+
+TrainingHistory Resumption::begin_run(int64_t run, Trainer& trainer) {
   const Checkpoint::Run* saved = checkpoint_.find(run);
   if (saved == nullptr || saved->state_file.empty()) return {};
   checkpoint_.restore(*saved, trainer);

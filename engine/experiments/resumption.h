@@ -45,6 +45,8 @@ class Resumption {
 
   /// A run that was tested before the job was stopped, or null.
   const Checkpoint::Run* tested(int64_t run) const;
+  /// Follows the last depend_on. Throws InputError if a resumed job's data has changed.
+  void begin_training(Trainer& trainer);
   /// Puts the trainer where the run had come to, and returns its history, which is empty at the start.
   TrainingHistory begin_run(int64_t run, Trainer& trainer);
   /// Saves if it is time to, and throws after saving if the user has asked to stop.

@@ -55,6 +55,9 @@ HopEdges hop_edges(const Graph& graph, Hop hop);
 /// The pairs that a hop joins, with a row for each node that it starts from.
 SparseMatrix adjacency(const Graph& graph, Hop hop);
 
+/// Every edge in both directions, with the types' nodes numbered one type after another.
+SparseMatrix untyped_adjacency(const Graph& graph);
+
 Metapath metapath_along(const Graph& graph, std::int32_t target, const std::vector<Hop>& hops);
 
 /// Throws InputError for a spelling that is unknown, ambiguous or does not chain.

@@ -2,8 +2,9 @@
 
 namespace metafuse {
 
-void NeighbourAttention::add(const Neighbourhood& neighbourhood) {
+void NeighbourAttention::add(const Neighbourhood& neighbourhood, const std::string& name) {
   const Metapath& metapath = neighbourhood.subgraph->metapath;
+  const std::string prefix = "attention." + (name.empty() ? metapath.name : name);
   const int32_t width = neighbourhood.sources.value.columns;
   // The paper's code draws a (1, heads, head width) tensor, whose fans are these: 0.236 for 8 x 8.
   const Initial initial = Initial::xavier_normal(width, width / heads_);
@@ -15,9 +16,9 @@ void NeighbourAttention::add(const Neighbourhood& neighbourhood) {
                              .d_features = neighbourhood.sources.gradient,
                              .d_features_write = neighbourhood.source_gradient};
   Owned& owned = owned_.emplace_back();
-  owned.a_source = run_.parameters.declare("attention." + metapath.name + ".source", 1, width, initial);
+  owned.a_source = run_.parameters.declare(prefix + ".source", 1, width, initial);
   if (metapath.target() == metapath.source()) {
-    owned.a_target = run_.parameters.declare("attention." + metapath.name + ".target", 1, width, initial);
+    owned.a_target = run_.parameters.declare(prefix + ".target", 1, width, initial);
     subgraph.a_target = {nullptr, 1, width};
   }
   owned.state = Buffer<float>(run_.backend, run_.backend.attention_state_size(subgraph, heads_));

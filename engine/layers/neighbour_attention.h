@@ -11,7 +11,8 @@ class NeighbourAttention {
   NeighbourAttention(RunContext& run, int32_t heads, float dropout)
       : run_(run), heads_(heads), dropout_(dropout) {}
 
-  void add(const Neighbourhood& neighbourhood);
+  /// The parameters take the metapath's name, unless they are given one.
+  void add(const Neighbourhood& neighbourhood, const std::string& name = {});
   void forward(Mode mode);
   /// Writes the sources' gradients in the order of the calls to add.
   void backward();

@@ -5,13 +5,20 @@
 namespace metafuse {
 
 Projection::Projection(RunContext& run, const std::string& name, const DeviceFeatures& features,
-                       int32_t width)
+                       Activation output)
     : backend_(run.backend),
       features_(features),
-      weight_(run.parameters.declare(name + ".weight", features.columns(), width,
-                                     Initial::xavier_normal(features.columns(), width))),
-      bias_(run.parameters.declare(name + ".bias", 1, width, {})),
-      output_(run.backend, features.nodes(), width) {}
+      weight_(run.parameters.declare(name + ".weight", features.columns(), output.value.columns,
+                                     Initial::xavier_normal(features.columns(), output.value.columns))),
+      bias_(run.parameters.declare(name + ".bias", 1, output.value.columns, {})),
+      output_(output) {}
+
+Projection::Projection(RunContext& run, const std::string& name, const DeviceFeatures& features,
+                       int32_t width)
+    : Projection(run, name, features, Activation{{nullptr, 0, width}}) {
+  own_output_ = {backend_, features.nodes(), width};
+  output_ = own_output_.view();
+}
 
 void Projection::forward() {
   const Stage stage(backend_, "projection");

@@ -9,16 +9,19 @@ namespace metafuse {
 class Projection {
  public:
   Projection(RunContext& run, const std::string& name, const DeviceFeatures& features, int32_t width);
+  /// Writes into rows that outlive it.
+  Projection(RunContext& run, const std::string& name, const DeviceFeatures& features, Activation output);
 
   void forward();
   void backward();
-  Activation output() const { return output_.view(); }
+  Activation output() const { return output_; }
 
  private:
   Backend& backend_;
   const DeviceFeatures& features_;
   Parameter weight_, bias_;
-  ActivationBuffer output_;
+  ActivationBuffer own_output_;
+  Activation output_;
 };
 
 }  // namespace metafuse

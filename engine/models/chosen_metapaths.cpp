@@ -58,11 +58,11 @@ InputError no_usable_metapath(const ModelRequest& request, int32_t type, bool wi
       "there is no usable metapath that starts at {}{}, so there is nothing to learn from; add a relation "
       "with edges for it, or name one with --metapaths",
       request.graph.host().node_types[type].name,
-      within_type_only ? " and returns there, as walks and --aggregator none need" : "");
+      within_type_only ? " and returns there, as this model needs" : "");
 }
 
 std::vector<const Subgraph*> chosen_subgraphs(const ModelRequest& request, int32_t type,
-                                              bool within_type_only) {
+                                              bool within_type_only, bool warns_of_lone_nodes) {
   std::vector<Metapath> metapaths = given_metapaths(request, type);
   const bool picking = metapaths.empty();
   if (picking) {
@@ -86,7 +86,7 @@ std::vector<const Subgraph*> chosen_subgraphs(const ModelRequest& request, int32
   if (subgraphs.empty()) throw no_usable_metapath(request, type, within_type_only);
   const NodeType& nodes = request.graph.host().node_types[type];
   for (const Subgraph* subgraph : subgraphs) {
-    if (const int32_t alone = subgraph->by_target.empty_rows(); alone > 0) {
+    if (const int32_t alone = subgraph->by_target.empty_rows(); alone > 0 && warns_of_lone_nodes) {
       request.warn(fmt::format("{} of {} {} nodes have no neighbour on {}, and get zeros from it", alone,
                                nodes.count, nodes.name, subgraph->metapath.name));
     }

@@ -14,8 +14,8 @@ std::vector<Metapath> picked_metapaths(const ModelRequest& request, int32_t type
 InputError no_usable_metapath(const ModelRequest& request, int32_t type, bool within_type_only);
 
 /// The subgraphs of the given metapaths, else of some that are chosen to fit in memory. There is at least
-/// one.
+/// one. It warns of nodes with no neighbour, unless the model gives each node itself.
 std::vector<const Subgraph*> chosen_subgraphs(const ModelRequest& request, int32_t type,
-                                              bool within_type_only);
+                                              bool within_type_only, bool warns_of_lone_nodes = true);
 
 }  // namespace metafuse

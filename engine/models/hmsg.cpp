@@ -1,4 +1,6 @@
 // HMSG (Cai et al.): project each node type, aggregate over each metapath's subgraph, and mix the metapaths.
+// HAN (Wang et al.) is the same on the metapaths that return to their type, each with a projection of its
+// own.
 #include <set>
 
 #include "engine/layers/neighbour_attention.h"
@@ -7,6 +9,7 @@
 #include "engine/layers/view_mixer.h"
 #include "engine/models/chosen_metapaths.h"
 #include "engine/models/restored.h"
+#include "engine/models/supplied_features.h"
 
 namespace metafuse {
 namespace {
@@ -17,9 +20,7 @@ using SubgraphsByType = std::map<int32_t, std::vector<const Subgraph*>>;
 /// sources with features, as in the paper.
 void ensure_features(const ModelRequest& request, const SubgraphsByType& chosen) {
   const std::vector<NodeType>& types = request.graph.host().node_types;
-  const auto has_features = [&](int32_t type) {
-    return !std::holds_alternative<std::monostate>(types[type].features);
-  };
+  const auto has_features = [&](int32_t type) { return has_own_features(request, type); };
   std::set<int32_t> lacking;
   for (const auto& [type, subgraphs] : chosen) {
     std::set<int32_t> sources;
@@ -33,9 +34,7 @@ void ensure_features(const ModelRequest& request, const SubgraphsByType& chosen)
                              types[type].name));
     lacking.merge(sources);
   }
-  if (lacking.empty()) return;
-  WalkEmbeddings vectors = deepwalk_embeddings(request);
-  for (const int32_t type : lacking) request.graph.learn_features(type, std::move(vectors.at(type)));
+  supply_features(request, lacking);
 }
 
 class Hmsg final : public Model {
@@ -52,16 +51,15 @@ class Hmsg final : public Model {
       for (int32_t view = 0; view < views; ++view) {
         const int32_t source = subgraphs[view]->metapath.source();
         (source == type || settings.aggregator == "attention" ? attended : pooled)
-            .push_back({subgraphs[view], projected(request, source), mixer.view(view)});
+            .push_back({subgraphs[view], projected(request, subgraphs[view]->metapath), mixer.view(view)});
       }
       targets_.emplace(type, Target{subgraphs, std::move(mixer)});
     }
 
-    // In the order of the backward pass, the first subgraph to read a type assigns its gradient.
-    std::map<int32_t, int32_t> readers;
+    // In the order of the backward pass, the first subgraph to read a projection assigns its gradient.
+    std::map<const float*, int32_t> readers;
     const auto in_turn = [&](Neighbourhood neighbourhood) {
-      if (readers[neighbourhood.subgraph->metapath.source()]++ > 0)
-        neighbourhood.source_gradient = Write::add;
+      if (readers[neighbourhood.sources.value.data]++ > 0) neighbourhood.source_gradient = Write::add;
       return neighbourhood;
     };
     for (const Neighbourhood& neighbourhood : attended) attention_.add(in_turn(neighbourhood));
@@ -77,7 +75,7 @@ class Hmsg final : public Model {
   }
 
   void refresh() override {
-    for (auto& [type, projection] : projections_) projection.forward();
+    for (auto& [name, projection] : projections_) projection.forward();
   }
 
   void forward(Mode mode) override {
@@ -90,7 +88,7 @@ class Hmsg final : public Model {
     for (auto& [type, target] : targets_) target.mixer.backward();
     attention_.backward();
     for (NeighbourPooling& pooling : poolings_) pooling.backward();
-    for (auto& [type, projection] : projections_) projection.backward();
+    for (auto& [name, projection] : projections_) projection.backward();
   }
 
   Activation embeddings(int32_t type) const override { return targets_.at(type).mixer.output(); }
@@ -112,14 +110,14 @@ class Hmsg final : public Model {
     ViewMixer mixer;
   };
 
-  Activation projected(const ModelRequest& request, int32_t type) {
+  Activation projected(const ModelRequest& request, const Metapath& metapath) {
+    const std::string name = projection_name(request.graph.host(), request.settings, metapath);
     return projections_
-        .try_emplace(type, request.run, "projection." + request.graph.host().node_types[type].name,
-                     request.graph.features(type), request.settings.dim)
+        .try_emplace(name, request.run, name, request.graph.features(metapath.source()), request.settings.dim)
         .first->second.output();
   }
 
-  std::map<int32_t, Projection> projections_;
+  std::map<std::string, Projection> projections_;
   NeighbourAttention attention_;
   std::vector<NeighbourPooling> poolings_;
   std::map<int32_t, Target> targets_;
@@ -127,15 +125,16 @@ class Hmsg final : public Model {
 
 }  // namespace
 
+std::string projection_name(const Graph& graph, const Settings& settings, const Metapath& metapath) {
+  return "projection." + (settings.model == "han" ? metapath.name : graph.node_types[metapath.source()].name);
+}
+
 std::unique_ptr<Model> make_hmsg(const ModelRequest& request) {
   const Settings& settings = request.settings;
-  if (settings.dim % settings.heads != 0) {
-    throw InputError("--dim {} is shared among the heads, so it must be a multiple of --heads {}",
-                     settings.dim, settings.heads);
-  }
+  check_heads(settings);
   SubgraphsByType chosen;
   for (const int32_t type : request.types)
-    chosen[type] = chosen_subgraphs(request, type, settings.aggregator == "none");
+    chosen[type] = chosen_subgraphs(request, type, settings.aggregator == "none" || settings.model == "han");
   ensure_features(request, chosen);
   return std::make_unique<Hmsg>(request, chosen);
 }

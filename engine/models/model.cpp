@@ -8,6 +8,7 @@
 namespace metafuse {
 
 std::unique_ptr<Model> make_hmsg(const ModelRequest& request);
+std::unique_ptr<Model> make_homogeneous(const ModelRequest& request);
 std::unique_ptr<Model> make_rgcn(const ModelRequest& request);
 std::unique_ptr<Model> make_deepwalk(const ModelRequest& request);
 std::unique_ptr<Model> make_metapath2vec(const ModelRequest& request);
@@ -16,8 +17,13 @@ std::unique_ptr<Model> make_herec(const ModelRequest& request);
 namespace {
 
 constexpr std::array kModels{
-    ModelEntry{"hmsg", make_hmsg},         ModelEntry{"rgcn", make_rgcn},
-    ModelEntry{"deepwalk", make_deepwalk}, ModelEntry{"metapath2vec", make_metapath2vec},
+    ModelEntry{"hmsg", make_hmsg},
+    ModelEntry{"han", make_hmsg},
+    ModelEntry{"gat", make_homogeneous},
+    ModelEntry{"gcn", make_homogeneous},
+    ModelEntry{"rgcn", make_rgcn},
+    ModelEntry{"deepwalk", make_deepwalk},
+    ModelEntry{"metapath2vec", make_metapath2vec},
     ModelEntry{"herec", make_herec},
 };
 
@@ -28,6 +34,13 @@ std::vector<ModelEntry> all_models(const Settings& settings) {
 }
 
 }  // namespace
+
+void check_heads(const Settings& settings) {
+  if (settings.dim % settings.heads != 0) {
+    throw InputError("--dim {} is shared among the heads, so it must be a multiple of --heads {}",
+                     settings.dim, settings.heads);
+  }
+}
 
 std::vector<std::string> model_names(const Settings& settings) {
   std::vector<std::string> names;

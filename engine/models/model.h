@@ -57,7 +57,14 @@ struct ModelRequest {
   int32_t outputs = 0;   ///< And its number of classes, or of numbers to predict.
   /// If given, keeps DeepWalk's vectors for the other trials of a search, which would learn the same ones.
   std::map<int32_t, DenseMatrix>* deepwalk_cache = nullptr;
+  /// Says which of some alternatives to build. A run tries each, and keeps the best on validation.
+  std::function<int32_t(const std::vector<std::string>&)> choose = [](const std::vector<std::string>&) {
+    return 0;
+  };
 };
+
+/// Throws InputError unless the heads divide the width.
+void check_heads(const Settings& settings);
 
 /// The built-in models, and then the program's own.
 std::vector<std::string> model_names(const Settings& settings);

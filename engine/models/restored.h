@@ -5,7 +5,11 @@
 
 namespace metafuse {
 
-/// On these metapaths, whose weights stay as they are given. The request's graph has any learnt features.
+/// That of the projection that HMSG or HAN gives a metapath's sources.
+std::string projection_name(const Graph& graph, const Settings& settings, const Metapath& metapath);
+
+/// HMSG or HAN, on these metapaths, whose weights stay as they are given. The request's graph has any learnt
+/// features.
 std::unique_ptr<Model> restore_hmsg(const ModelRequest& request, const std::vector<MetapathShare>& metapaths);
 
 std::unique_ptr<Model> restore_walk_model(const ModelRequest& request, WalkEmbeddings embeddings);

@@ -162,20 +162,11 @@ class WalkCorpus {
 }  // namespace
 
 WalkEmbeddings deepwalk_embeddings(const ModelRequest& request) {
+  WalkEmbeddings* cache = request.deepwalk_cache;
+  if (cache != nullptr && !cache->empty()) return *cache;
   WalkCorpus corpus(request);
-  const std::vector<int32_t>& firsts = corpus.first_tokens();
-  std::vector<int32_t> rows;
-  std::vector<int32_t> columns;
-  for (const Relation& relation : request.graph.host().relations) {
-    for (size_t edge = 0; edge < relation.from_nodes.size(); ++edge) {
-      const int32_t from = firsts[relation.from] + relation.from_nodes[edge];
-      const int32_t to = firsts[relation.to] + relation.to_nodes[edge];
-      rows.insert(rows.end(), {from, to});
-      columns.insert(columns.end(), {to, from});
-    }
-  }
-  corpus.add_cycle({{pattern_of(firsts.back(), firsts.back(), rows, columns)}});
-  return corpus.embed();
+  corpus.add_cycle({{untyped_adjacency(request.graph.host())}});
+  return cache != nullptr ? *cache = corpus.embed() : corpus.embed();
 }
 
 WalkEmbeddings metapath_walk_embeddings(const ModelRequest& request, const std::vector<Metapath>& metapaths,

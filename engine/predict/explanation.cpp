@@ -7,6 +7,7 @@
 
 #include "engine/io/cell_splitter.h"
 #include "engine/io/messages.h"
+#include "engine/models/restored.h"
 #include "engine/predict/answers.h"
 #include "engine/predict/node_finder.h"
 #include "engine/report/csv_writer.h"
@@ -67,12 +68,14 @@ class Explanation {
     return matrix;
   }
 
-  DenseMatrix projected(int32_t type, const std::vector<int32_t>& nodes) const {
+  DenseMatrix projected(const Metapath& metapath, const std::vector<int32_t>& nodes) const {
+    const int32_t type = metapath.source();
+    const std::string name = projection_name(graph_.host(), model_.settings, metapath);
     const NodeType& all = graph_.host().node_types[type];
     const int32_t width = model_.settings.dim;
     const MatrixBuffer<float> rows(backend_, all.count, width);
-    const MatrixBuffer<float> weight = on_device(fmt::format("projection.{}.weight", all.name));
-    const MatrixBuffer<float> bias = on_device(fmt::format("projection.{}.bias", all.name));
+    const MatrixBuffer<float> weight = on_device(name + ".weight");
+    const MatrixBuffer<float> bias = on_device(name + ".bias");
     graph_.features(type).multiply(weight, bias, rows);
     const MatrixBuffer<float> picked(backend_, std::ssize(nodes), width);
     const Buffer<int32_t> list(backend_, nodes);
@@ -96,7 +99,7 @@ class Explanation {
     const auto count = static_cast<int32_t>(nodes.size());
     const bool within_type = metapath.source() == type_;
     if (within_type) nodes.push_back(node_);
-    const DenseMatrix rows = projected(metapath.source(), nodes);
+    const DenseMatrix rows = projected(metapath, nodes);
     HeadWeights own(heads_);
     if (within_type) add_scores(name + ".target", rows.row(count), own);
     std::vector<HeadWeights> weights(count, own);

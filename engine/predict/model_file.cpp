@@ -126,7 +126,7 @@ class ModelFileReader {
   std::vector<std::string> models_of_task() const {
     if (model_.task == SavedTask::graph_labels) return {"rgcn"};
     if (model_.task == SavedTask::triples) return {"rgcn", "distmult"};
-    std::vector<std::string> names{"hmsg", "deepwalk", "metapath2vec", "herec"};
+    std::vector<std::string> names{"hmsg", "han", "gat", "gcn", "deepwalk", "metapath2vec", "herec"};
     if (model_.task == SavedTask::node_labels) names.emplace_back("rgcn");
     return names;
   }
@@ -147,7 +147,8 @@ class ModelFileReader {
     read_number(config, "blocks", settings.blocks, 0, 1 << 16);
     read_number(config, "seed", settings.seed, 0, INT64_MAX);
     if (settings.model == "distmult") settings.layers = 0;
-    if (settings.model == "hmsg" && settings.dim % settings.heads != 0)
+    if ((settings.model == "hmsg" || settings.model == "han" || settings.model == "gat") &&
+        settings.dim % settings.heads != 0)
       refuse("`heads` does not divide `dim`");
     settings.dropout = 0;
     settings.drop_relations = config.value("drop_relations", settings.drop_relations);

@@ -84,6 +84,7 @@ std::unique_ptr<Model> Predictor::build_node_model() {
     return restore_walk_model(request_, std::move(learnt));
   }
   for (auto& [type, vectors] : learnt) graph_.learn_features(type, std::move(vectors));
+  if (model_.settings.model == "gat" || model_.settings.model == "gcn") return make_model(request_);
   std::vector<MetapathShare> metapaths(model_.metapath_weights.size());
   for (size_t index = 0; index < metapaths.size(); ++index)
     metapaths[index] = {model_.settings.metapaths[index], model_.metapath_weights[index]};

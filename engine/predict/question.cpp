@@ -58,9 +58,10 @@ void refuse_idle_question_flags(const Question& question, const SavedModel& mode
     throw InputError("--all-links: a model of labels always sees every link; drop the flag");
   if (question.all_classes && model.labels.kind == LabelKind::numbers)
     throw InputError("--all-classes: this model predicts numbers; drop the flag");
-  if (asked == explanation && model.settings.model != "hmsg") {
+  if (asked == explanation && model.settings.model != "hmsg" && model.settings.model != "han") {
     throw InputError(
-        "--explain shows attention, and {} has none; train with --model hmsg, or look at this model's "
+        "--explain shows attention over metapaths, and {} has none; train with --model hmsg or han, or look "
+        "at this model's "
         "--embeddings",
         model.settings.model);
   }

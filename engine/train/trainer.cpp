@@ -93,8 +93,7 @@ TrainingHistory Trainer::train(const Schedule& schedule,
   if (history.losses.empty()) context_.parameters.initialise(context_.seed);
   history.validated = validates;
   TrainingState state{static_cast<int32_t>(history.losses.size()), history.best_epoch};
-  if (validates && history.best_epoch > 0)
-    state.best_loss = history.losses[history.best_epoch - 1].validation;
+  state.best_loss = history.best_validation();
   backend_.upload(state_.data(), &state, sizeof state);
   const bool was_finished = history.finished;
   schedule.steps.front().model->refresh();
@@ -128,7 +127,7 @@ TrainingHistory Trainer::train(const Schedule& schedule,
         static_cast<int32_t>(std::clamp<double>(kMillisecondsPerLook / each_ms, 1, TrainingState::kHistory));
   }
   if (state.status == TrainingStatus::diverged) {
-    throw std::runtime_error(
+    throw Diverged(
         fmt::format("the loss became NaN or infinite in epoch {} on seed {}; lower --lr, or scale down very "
                     "large features",
                     state.epochs_done, context_.seed));

@@ -13,6 +13,17 @@ struct TrainingHistory {
   bool validated = false;
   double median_epoch_ms = 0;
   bool finished = false;
+
+  /// Infinite if there is none.
+  float best_validation() const {
+    return validated && best_epoch > 0 ? losses[best_epoch - 1].validation : INFINITY;
+  }
+};
+
+/// The loss became NaN or infinite.
+class Diverged : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
 };
 
 /// A model, or one batch's pass through it, and a task on its embeddings.

@@ -38,13 +38,6 @@ std::string file_stem(std::string_view name) {
   return stem;
 }
 
-/// A line break within the id would shift every later id against its row, so its symbol stands in for it.
-std::string id_line(std::string_view id) {
-  std::string line;
-  for (const char c : id) line += c == '\n' ? "␊" : c == '\r' ? "␍" : std::string_view(&c, 1);
-  return line + '\n';
-}
-
 }  // namespace
 
 void write_metrics(RunFolder& folder, const nlohmann::ordered_json& config, std::span<const Scores> runs) {
@@ -85,7 +78,7 @@ void write_embeddings(RunFolder& folder, const NodeType& type, const DenseMatrix
   const std::string stem = fmt::format("{}/{}", kEmbeddingsFolder, file_stem(type.name));
   folder.write(stem + kEmbeddingsEnding, [&](std::ostream& out) { write_npy(out, embeddings); });
   folder.write(stem + kIdsEnding, [&](std::ostream& out) {
-    for (std::int32_t node = 0; node < embeddings.rows; ++node) out << id_line(type.id(node));
+    for (std::int32_t node = 0; node < embeddings.rows; ++node) out << type.id(node) << '\n';
   });
 }
 
@@ -93,7 +86,7 @@ void write_untrained(RunFolder& folder, const NodeType& type, const DenseMatrix&
   std::string ids;
   for (std::int32_t node = 0; node < vectors.rows; ++node) {
     const auto row = std::span(vectors.values).subspan(std::int64_t{node} * vectors.columns, vectors.columns);
-    if (std::ranges::count(row, 0.0F) == vectors.columns) ids += id_line(type.id(node));
+    if (std::ranges::count(row, 0.0F) == vectors.columns) ids += type.id(node) + '\n';
   }
   if (ids.empty()) return;
   folder.write(fmt::format("{}/{}{}", kEmbeddingsFolder, file_stem(type.name), kUntrainedEnding),

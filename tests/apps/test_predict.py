@@ -49,6 +49,9 @@ class EqualsTraining(LibraryCase):
             f"--metapaths film-actor {WALKS}",
             *WALK_MODELS,
             "--model rgcn",
+            "--model han",
+            "--model gat",
+            "--model gcn --layers 3",
             "--model rgcn --bases 2",
             "--model rgcn --blocks 4",
             "--model rgcn --layers 1 --normaliser degree",
@@ -63,6 +66,8 @@ class EqualsTraining(LibraryCase):
     def test_links(self):
         for flags in ("", "--supervision-share 0.3", "--max-neighbours 3 --split 6:2:2", *WALK_MODELS):
             self.check_links(f"--link rated {flags}")
+        for model in ("han", "gat", "gcn"):
+            self.check_links(f"--link rated --model {model} {WALKS}")
         for flags in (WALKS, "--model rgcn --blocks 4", "--model distmult"):
             self.check_links(f"--link stars {flags}")
             self.check_links(f"--link follows {flags}")

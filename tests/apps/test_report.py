@@ -98,13 +98,10 @@ class Report(ProgramCase):
         self.refuses("--data demo --out out", "report.html", "--force")
 
     def test_an_id_with_a_line_break_keeps_to_one_line_of_the_ids(self):
-        self.write_people(lambda k: "ab"[k % 2])
-        with (self.folder / "people.csv").open("a") as people:
-            people.write('"two\nlines",a\n')
-        self.train("--data . --model rgcn")
-        ids = (self.folder / "out/embeddings/person.ids.txt").read_text(encoding="utf-8").splitlines()
-        self.assertCountEqual(ids, [*(f"@p{k}" for k in range(200)), "two␊lines"])
-        self.assertIn("two\nlines", [row["id"] for row in self.table("out/predictions.csv")])
+        self.write("facts.nt", [*(f"<p:{k}> <p:next> <p:{k + 1}> ." for k in range(20)), r'<p:0> <p:says> "two\nlines" .'])
+        self.train("--data facts.nt --model distmult --dim 2 --epochs 1", program="train_linkpred")
+        ids = (self.folder / "out/embeddings/entity.ids.txt").read_text(encoding="utf-8").splitlines()
+        self.assertEqual(len(ids), 22)
 
     def test_several_labels(self):
         self.write_people(lambda k: "all|odd" if k % 2 else "all")

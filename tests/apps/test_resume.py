@@ -68,6 +68,13 @@ class Resume(ProgramCase):
         self.refuses("--resume out", "train_linkpred")
         self.assert_ends_as_unbroken(flags, "train_linkpred")
 
+    def test_a_search_goes_on_after_its_finished_trials(self):
+        flags = f"{NODES} --search 3"
+        self.kill_at(f"{flags} --out out", -2, 1)
+        self.assertEqual(self.call("--resume out --checkpoint-every 0").stdout.count("chosen on"), 1)
+        self.train(flags, "whole")
+        self.assertEqual(self.results_in("out"), self.results_in("whole"))
+
     def test_ctrl_c_saves_and_the_checkpoint_is_guarded(self):
         process = self.start(f"{NODES} --out out --checkpoint-every 0")
         self.wait_for(process, 0, 1)

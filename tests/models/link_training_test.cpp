@@ -27,7 +27,8 @@ struct LinkRun {
   LinkRun(Backend& on, bool within_type, const std::string& model_name)
       : backend(on),
         last_type(within_type ? 0 : 1),
-        settings{.model = model_name,
+        settings{.predicts = Predicts::links,
+                 .model = model_name,
                  .dim = 8,
                  .heads = 2,
                  .walks = 30,
@@ -78,7 +79,7 @@ MF_SUITE_ON_EACH_BACKEND(LinkTraining);
 
 // A fifth of the negatives lie inside a group, where nothing tells them from links, so 0.9 is the best.
 TEST_P(LinkTraining, FindsPlantedGroups) {
-  for (const char* model : {"hmsg", "metapath2vec", "herec"}) {
+  for (const char* model : {"hmsg", "han", "gat", "gcn", "metapath2vec", "herec"}) {
     EXPECT_GT(LinkRun(backend(), false, model).trained_auc(), 0.75) << model;
   }
   EXPECT_GT(LinkRun(backend(), true, "hmsg").trained_auc(), 0.75);

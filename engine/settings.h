@@ -45,6 +45,8 @@ struct Settings {
   std::vector<std::string> metapaths;  ///< Empty takes the manifest's.
   std::string aggregator = "attention";
   std::int32_t dim = 64, heads = 8;
+  std::int32_t diffusion = 0;  ///< The steps of HMSG's diffused views; zero for no such views.
+  double input_dropout = 0;
   std::int32_t max_neighbours = 0;  ///< Zero keeps them all.
   std::int32_t walks = 40, walk_length = 100;
   std::int32_t layers = 2;

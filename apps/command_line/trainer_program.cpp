@@ -67,6 +67,11 @@ void add_metapath_flags(Flags& flags, Settings& settings) {
   flags.list("--metapaths", settings.metapaths, "In place of the manifest's, such as movie-actor-movie,MDM");
   flags.choice("--aggregator", settings.aggregator, {"attention", "mean", "pool", "none"},
                "For HMSG's subgraphs between two node types");
+  flags.number("--diffusion", settings.diffusion, 0, 16,
+               "Gives HMSG views of a node's own features, and of their means up to this many steps along "
+               "each metapath; 0 gives none");
+  flags.number("--input-dropout", settings.input_dropout, 0, 0.999,
+               "The share of HMSG's input weights to drop");
   flags.number("--heads", settings.heads, 1, 1 << 16, "Attention heads");
   flags.number("--max-neighbours", settings.max_neighbours, 0, INT32_MAX,
                "Samples at most this many neighbours per node and metapath; 0 keeps all");
@@ -185,6 +190,7 @@ void refuse_idle_flags(const Flags& flags, const Settings& settings) {
   };
   if (!takes_layers(settings)) refuse({"--layers"});
   if (settings.model == "han" || settings.model == "gat" || settings.model == "gcn") refuse({"--aggregator"});
+  if (settings.model != "hmsg") refuse({"--diffusion", "--input-dropout"});
   if (settings.model == "gcn") refuse({"--heads"});
   if (settings.model != "rgcn") refuse({"--bases", "--blocks", "--normaliser"});
   if (is_relational(settings)) {
@@ -199,6 +205,7 @@ void refuse_idle_flags(const Flags& flags, const Settings& settings) {
 void drop_overridden_settings(const Flags& flags, Settings& settings) {
   if (flags.typed("--bases") && !flags.typed("--blocks") && settings.bases > 0) settings.blocks = 0;
   if (flags.typed("--blocks") && !flags.typed("--bases") && settings.blocks > 0) settings.bases = 0;
+  if (settings.model != "hmsg") settings.input_dropout = settings.diffusion = 0;
   if (settings.model == "distmult") settings.layers = settings.bases = settings.blocks = 0;
   if (is_relational(settings)) {
     settings.supervision_share = 0;

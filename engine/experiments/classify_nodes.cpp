@@ -97,6 +97,8 @@ void classify_nodes(const Settings& given) {
     }
     if (ReportPage* page = experiment.page()) add_tested(*page, target.labels, predicted, split.test);
     Scores scores = label_scores(target.labels, predicted, split.test);
+    if (const Scores validated = label_scores(target.labels, predicted, split.validation); !validated.empty())
+      scores.emplace_back("validation_" + validated.front().first, validated.front().second);
     if (target.labels.kind != LabelKind::one_class) return scores;
     for (auto& score : test_embedding_scores(download_embeddings(backend, *model, target.index),
                                              target.labels, split.test, seed, settings.threads))

@@ -51,6 +51,8 @@ nlohmann::ordered_json config_of(const Settings& settings) {
                  {"seed", settings.seed},
                  {"repeats", settings.repeats},
                  {"device", settings.device}});
+  if (settings.model == "hmsg")
+    config.update({{"diffusion", settings.diffusion}, {"input_dropout", settings.input_dropout}});
   if (settings.search > 1)
     config.update({{"search", settings.search}, {"search_over", settings.search_over}});
   if (!settings.drop_relations.empty()) config["drop_relations"] = settings.drop_relations;
@@ -301,7 +303,7 @@ void Experiment::repeat(const std::function<Scores(uint64_t seed)>& run) {
   if (!first_shares_.empty()) {
     std::vector<std::string> shares;
     shares.reserve(first_shares_.size());
-    for (const auto& [metapath, share] : first_shares_)
+    for (const auto& [metapath, share, is_diffused] : first_shares_)
       shares.push_back(fmt::format("{} {:.3f}", metapath, share));
     fmt::print("metapath weights{}: {}\n", runs_.size() > 1 ? " (first run)" : "", fmt::join(shares, ", "));
   }
@@ -366,7 +368,8 @@ void Experiment::complete_page() {
   }
   page_.runs = runs_;
   page_.histories = histories_;
-  for (const auto& [metapath, share] : first_shares_) page_.metapath_weights.emplace_back(metapath, share);
+  for (const auto& [metapath, share, is_diffused] : first_shares_)
+    page_.metapath_weights.emplace_back(metapath, share);
   if (folds_ > 1) page_.run_word = "fold";
   if (runs_.size() > 1) page_.model_of = page_.tests_of = "first " + page_.run_word;
   if (folds_ > 1) page_.tests_of = settings_.repeats > 1 ? "all folds of the first seed" : "all folds";

@@ -1,5 +1,6 @@
 #include "engine/layers/projection.h"
 
+#include "kernels/dropout.h"
 #include "kernels/matmul.h"
 
 namespace metafuse {
@@ -20,14 +21,22 @@ Projection::Projection(RunContext& run, const std::string& name, const DeviceFea
   output_ = own_output_.view();
 }
 
-void Projection::forward() {
+void Projection::drop_weights(RunContext& run, float rate) {
+  dropout_ = run.new_dropout(rate);
+  dropped_ = {backend_, features_.columns(), output_.value.columns};
+}
+
+void Projection::forward(Mode mode) {
   const Stage stage(backend_, "projection");
-  features_.multiply(weight_.value(), bias_.value(), output().value);
+  const bool drops = mode == Mode::training && !dropped_.view().empty();
+  if (drops) backend_.run(Dropout{weight_.value(), dropout_, dropped_});
+  features_.multiply(drops ? dropped_ : weight_.value(), bias_.value(), output().value);
 }
 
 void Projection::backward() {
   const Stage stage(backend_, "projection backward");
   features_.multiply_transposed(output().gradient, weight_.gradient());
+  if (!dropped_.view().empty()) backend_.run(Dropout{weight_.gradient(), dropout_, weight_.gradient()});
   backend_.run(SumRows{output().gradient, bias_.gradient()});
 }
 

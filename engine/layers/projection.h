@@ -9,10 +9,14 @@ namespace metafuse {
 class Projection {
  public:
   Projection(RunContext& run, const std::string& name, const DeviceFeatures& features, int32_t width);
+
   /// Writes into rows that outlive it.
   Projection(RunContext& run, const std::string& name, const DeviceFeatures& features, Activation output);
 
-  void forward();
+  /// From now on, a training pass drops this share of the weights.
+  void drop_weights(RunContext& run, float rate);
+
+  void forward(Mode mode = Mode::evaluation);
   void backward();
   Activation output() const { return output_; }
 
@@ -20,6 +24,8 @@ class Projection {
   Backend& backend_;
   const DeviceFeatures& features_;
   Parameter weight_, bias_;
+  DropoutSource dropout_;
+  MatrixBuffer<float> dropped_;
   ActivationBuffer own_output_;
   Activation output_;
 };

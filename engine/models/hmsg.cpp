@@ -3,6 +3,7 @@
 // own.
 #include <set>
 
+#include "engine/layers/diffusion.h"
 #include "engine/layers/neighbour_attention.h"
 #include "engine/layers/neighbour_pooling.h"
 #include "engine/layers/projection.h"
@@ -25,6 +26,7 @@ void ensure_features(const ModelRequest& request, const SubgraphsByType& chosen)
   for (const auto& [type, subgraphs] : chosen) {
     std::set<int32_t> sources;
     for (const Subgraph* subgraph : subgraphs) sources.insert(subgraph->metapath.source());
+    if (has_features(type) && request.settings.diffusion > 0) continue;
     if (has_features(type) && !sources.contains(type)) {
       request.warn(fmt::format("no metapath returns to {}, so its nodes do not see their own features",
                                types[type].name));
@@ -40,20 +42,23 @@ void ensure_features(const ModelRequest& request, const SubgraphsByType& chosen)
 class Hmsg final : public Model {
  public:
   Hmsg(const ModelRequest& request, const SubgraphsByType& chosen)
-      : attention_(request.run, request.settings.heads, static_cast<float>(request.settings.dropout)) {
+      : attention_(request.run, request.settings.heads, static_cast<float>(request.settings.dropout)),
+        input_dropout_(static_cast<float>(request.settings.input_dropout)) {
     const Settings& settings = request.settings;
     std::vector<Neighbourhood> attended;
     std::vector<Neighbourhood> pooled;
     for (const auto& [type, subgraphs] : chosen) {
       const NodeType& nodes = request.graph.host().node_types[type];
       const auto views = static_cast<int32_t>(subgraphs.size());
-      ViewMixer mixer(request.run, "mixer." + nodes.name, views, nodes.count, settings.dim);
+      std::vector<DiffusedView> diffused = diffused_views_of(request.graph, settings, type, subgraphs);
+      ViewMixer mixer(request.run, "mixer." + nodes.name, views + static_cast<int32_t>(diffused.size()),
+                      nodes.count, settings.dim);
       for (int32_t view = 0; view < views; ++view) {
         const int32_t source = subgraphs[view]->metapath.source();
         (source == type || settings.aggregator == "attention" ? attended : pooled)
             .push_back({subgraphs[view], projected(request, subgraphs[view]->metapath), mixer.view(view)});
       }
-      targets_.emplace(type, Target{subgraphs, std::move(mixer)});
+      targets_.emplace(type, Target{subgraphs, std::move(diffused), std::move(mixer)});
     }
 
     // In the order of the backward pass, the first subgraph to read a projection assigns its gradient.
@@ -68,26 +73,50 @@ class Hmsg final : public Model {
     for (const Neighbourhood& neighbourhood : pooled) {
       poolings_.emplace_back(request.run, in_turn(neighbourhood), kind, static_cast<float>(settings.dropout));
     }
+    for (auto& [type, target] : targets_) {
+      if (target.diffused.empty()) continue;
+      std::vector<Activation> outputs;
+      for (size_t view = 0; view < target.diffused.size(); ++view)
+        outputs.push_back(target.mixer.view(static_cast<int32_t>(target.subgraphs.size() + view)));
+      const Activation input = projected(request, {.types = {type}});
+      target.diffusion = std::make_unique<Diffusion>(request.run, request.graph.host(), target.diffused,
+                                                     input, outputs, static_cast<float>(settings.dropout));
+      target.diffusion_gradient = in_turn({.sources = input}).source_gradient;
+    }
   }
 
-  void freeze_shares(int32_t type, const std::vector<float>& shares) {
-    targets_.at(type).mixer.freeze(shares);
+  /// The diffused views' shares are in the order of metapath_shares.
+  void freeze_shares(std::map<int32_t, std::vector<float>> shares, std::span<const float> of_diffused) {
+    for (auto& [type, target] : targets_) {
+      if (of_diffused.size() < target.diffused.size())
+        throw InputError("the model lacks the weights of its diffused views; train it again");
+      shares[type].append_range(of_diffused.first(target.diffused.size()));
+      of_diffused = of_diffused.subspan(target.diffused.size());
+      target.mixer.freeze(shares[type]);
+    }
   }
 
   void refresh() override {
-    for (auto& [name, projection] : projections_) projection.forward();
+    if (input_dropout_ == 0) project(Mode::evaluation);
   }
 
   void forward(Mode mode) override {
+    if (input_dropout_ > 0) project(mode);
     attention_.forward(mode);
     for (NeighbourPooling& pooling : poolings_) pooling.forward(mode);
-    for (auto& [type, target] : targets_) target.mixer.forward(mode);
+    for (auto& [type, target] : targets_) {
+      if (target.diffusion) target.diffusion->forward(mode);
+      target.mixer.forward(mode);
+    }
   }
 
   void backward() override {
     for (auto& [type, target] : targets_) target.mixer.backward();
     attention_.backward();
     for (NeighbourPooling& pooling : poolings_) pooling.backward();
+    for (auto& [type, target] : targets_) {
+      if (target.diffusion) target.diffusion->backward(target.diffusion_gradient);
+    }
     for (auto& [name, projection] : projections_) projection.backward();
   }
 
@@ -97,9 +126,9 @@ class Hmsg final : public Model {
     std::vector<MetapathShare> all;
     for (const auto& [type, target] : targets_) {
       const std::vector<float> shares = target.mixer.shares();
-      for (size_t view = 0; view < shares.size(); ++view) {
-        all.push_back({target.subgraphs[view]->metapath.name, shares[view]});
-      }
+      auto share = shares.begin();
+      for (const Subgraph* subgraph : target.subgraphs) all.push_back({subgraph->metapath.name, *share++});
+      for (const DiffusedView& view : target.diffused) all.push_back({view.name, *share++, true});
     }
     return all;
   }
@@ -107,23 +136,44 @@ class Hmsg final : public Model {
  private:
   struct Target {
     std::vector<const Subgraph*> subgraphs;
+    std::vector<DiffusedView> diffused;
     ViewMixer mixer;
+    std::unique_ptr<Diffusion> diffusion;
+    Write diffusion_gradient = Write::assign;
   };
+
+  void project(Mode mode) {
+    for (auto& [name, projection] : projections_) projection.forward(mode);
+  }
 
   Activation projected(const ModelRequest& request, const Metapath& metapath) {
     const std::string name = projection_name(request.graph.host(), request.settings, metapath);
-    return projections_
-        .try_emplace(name, request.run, name, request.graph.features(metapath.source()), request.settings.dim)
-        .first->second.output();
+    const auto [found, is_new] = projections_.try_emplace(
+        name, request.run, name, request.graph.features(metapath.source()), request.settings.dim);
+    if (is_new && input_dropout_ > 0) found->second.drop_weights(request.run, input_dropout_);
+    return found->second.output();
   }
 
   std::map<std::string, Projection> projections_;
   NeighbourAttention attention_;
+  float input_dropout_;
   std::vector<NeighbourPooling> poolings_;
   std::map<int32_t, Target> targets_;
 };
 
 }  // namespace
+
+std::vector<DiffusedView> diffused_views_of(const DeviceGraph& graph, const Settings& settings, int32_t type,
+                                            const std::vector<const Subgraph*>& subgraphs) {
+  const NodeType& nodes = graph.host().node_types[type];
+  if (settings.diffusion == 0 || (columns_of(nodes.features) == 0 && !graph.learnt_features().contains(type)))
+    return {};
+  std::vector<Metapath> returning;
+  for (const Subgraph* subgraph : subgraphs) {
+    if (subgraph->metapath.source() == type) returning.push_back(subgraph->metapath);
+  }
+  return diffused_views(nodes.name, returning, settings.diffusion);
+}
 
 std::string projection_name(const Graph& graph, const Settings& settings, const Metapath& metapath) {
   return "projection." + (settings.model == "han" ? metapath.name : graph.node_types[metapath.source()].name);
@@ -144,7 +194,12 @@ std::unique_ptr<Model> restore_hmsg(const ModelRequest& request,
   const Graph& graph = request.graph.host();
   SubgraphsByType chosen;
   std::map<int32_t, std::vector<float>> shares;
-  for (const auto& [spelling, share] : metapaths) {
+  std::vector<float> of_diffused;
+  for (const auto& [spelling, share, is_diffused] : metapaths) {
+    if (is_diffused) {
+      of_diffused.push_back(share);
+      continue;
+    }
     const Metapath metapath = parse_metapath(graph, spelling);
     chosen[metapath.target()].push_back(&request.graph.subgraph(metapath));
     shares[metapath.target()].push_back(share);
@@ -154,7 +209,7 @@ std::unique_ptr<Model> restore_hmsg(const ModelRequest& request,
       throw InputError("the model has no metapath for {}; train it again", graph.node_types[type].name);
   }
   auto model = std::make_unique<Hmsg>(request, chosen);
-  for (const auto& [type, own] : shares) model->freeze_shares(type, own);
+  model->freeze_shares(std::move(shares), of_diffused);
   return model;
 }
 

@@ -13,6 +13,7 @@ namespace metafuse {
 struct MetapathShare {
   std::string metapath;
   float share = 0;
+  bool is_diffused = false;  ///< A view with no subgraph, whose name is not a metapath's.
 };
 
 class Model {

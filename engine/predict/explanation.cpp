@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "engine/io/cell_splitter.h"
 #include "engine/io/messages.h"
@@ -35,14 +36,23 @@ class Explanation {
     std::vector<std::string> header{"metapath", "metapath_weight", "rank", "neighbour", "count", "weight"};
     for (int32_t head = 1; head <= heads_; ++head) header.push_back(fmt::format("head_{}", head));
     write_csv_cells(out, header);
-    std::vector<size_t> order(model_.metapath_weights.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater(),
-                             [&](size_t index) { return model_.metapath_weights[index]; });
-    for (const size_t index : order) {
-      const Metapath metapath = parse_metapath(graph_.host(), model_.settings.metapaths[index]);
-      if (metapath.target() == type_) write_metapath(out, metapath, model_.metapath_weights[index]);
+    std::multimap<float, std::function<void()>, std::greater<>> views;
+    std::map<int32_t, std::vector<const Subgraph*>> subgraphs;
+    for (size_t index = 0; index < model_.metapath_weights.size(); ++index) {
+      const Subgraph& subgraph =
+          graph_.subgraph(parse_metapath(graph_.host(), model_.settings.metapaths[index]));
+      subgraphs[subgraph.metapath.target()].push_back(&subgraph);
+      const float share = model_.metapath_weights[index];
+      if (subgraph.metapath.target() == type_)
+        views.emplace(share, [&, share] { write_metapath(out, subgraph.metapath, share); });
     }
+    for (auto share = model_.diffused_weights.begin(); const auto& [type, own] : subgraphs) {
+      for (const DiffusedView& view : diffused_views_of(graph_, model_.settings, type, own)) {
+        if (type == type_) views.emplace(*share, [&, view, share] { write_diffused(out, view, *share); });
+        ++share;
+      }
+    }
+    for (const auto& [share, write_view] : views) write_view();
   }
 
  private:
@@ -133,17 +143,51 @@ class Explanation {
   }
 
   void write_metapath(std::ostream& out, const Metapath& metapath, float share) const {
+    const std::vector<int32_t> nodes = neighbours_on(metapath);
+    write_neighbours(out, metapath.name, share, metapath.source(), nodes, weights_of(metapath, nodes));
+  }
+
+  /// Where a random walk from the node ends, which is how much of each node's row reaches it.
+  void write_diffused(std::ostream& out, const DiffusedView& view, float share) const {
+    std::map<int32_t, double> reached{{node_, 1}};
+    for (int32_t step = 0; step < view.steps; ++step) {
+      std::map<int32_t, double> after;
+      for (const Metapath& metapath : view.metapaths) {
+        std::map<int32_t, double> here = reached;
+        for (const Hop hop : metapath.hops) here = spread(adjacency(graph_.host(), hop), here);
+        for (const auto& [node, weight] : here)
+          after[node] += weight / static_cast<double>(view.metapaths.size());
+      }
+      reached = std::move(after);
+    }
+    std::vector<HeadWeights> weights;
+    for (const auto& [node, weight] : reached) weights.emplace_back(heads_, weight);
+    write_neighbours(out, view.name, share, type_,
+                     reached | std::views::keys | std::ranges::to<std::vector>(), weights);
+  }
+
+  static std::map<int32_t, double> spread(const SparseMatrix& edges,
+                                          const std::map<int32_t, double>& weights) {
+    std::map<int32_t, double> next;
+    for (const auto& [node, weight] : weights) {
+      for (int64_t edge = edges.offsets[node]; edge < edges.offsets[node + 1]; ++edge)
+        next[edges.indices[edge]] +=
+            weight / static_cast<double>(edges.offsets[node + 1] - edges.offsets[node]);
+    }
+    return next;
+  }
+
+  void write_neighbours(std::ostream& out, const std::string& view, float share, int32_t type,
+                        const std::vector<int32_t>& nodes, const std::vector<HeadWeights>& weights) const {
     const auto write_row = [&](const std::string& rank, const std::string& id, int64_t count,
-                               const HeadWeights& weights) {
-      std::vector<std::string> cells{metapath.name, fmt::to_string(share), rank, id, fmt::to_string(count)};
+                               const HeadWeights& own) {
+      std::vector<std::string> cells{view, fmt::to_string(share), rank, id, fmt::to_string(count)};
       const size_t width = cells.size() + 1 + heads_;
-      if (!weights.empty()) cells.push_back(fmt::to_string(static_cast<float>(mean_of(weights))));
-      for (const double weight : weights) cells.push_back(fmt::to_string(static_cast<float>(weight)));
+      if (!own.empty()) cells.push_back(fmt::to_string(static_cast<float>(mean_of(own))));
+      for (const double weight : own) cells.push_back(fmt::to_string(static_cast<float>(weight)));
       cells.resize(width);
       write_csv_cells(out, cells);
     };
-    const std::vector<int32_t> nodes = neighbours_on(metapath);
-    const std::vector<HeadWeights> weights = weights_of(metapath, nodes);
     std::vector<int32_t> order(nodes.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, std::greater(), [&](int32_t row) { return mean_of(weights[row]); });
@@ -151,8 +195,7 @@ class Explanation {
     for (int32_t rank = 0; rank < std::ssize(order); ++rank) {
       const HeadWeights& own = weights[order[rank]];
       if (rank < most_) {
-        write_row(fmt::to_string(rank + 1),
-                  graph_.host().node_types[metapath.source()].id(nodes[order[rank]]), 1, own);
+        write_row(fmt::to_string(rank + 1), graph_.host().node_types[type].id(nodes[order[rank]]), 1, own);
         continue;
       }
       rest.resize(own.size());

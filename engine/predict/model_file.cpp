@@ -143,6 +143,7 @@ class ModelFileReader {
     read_number(config, "heads", settings.heads, 1, 1 << 16);
     read_number(config, "max_neighbours", settings.max_neighbours, 0, INT32_MAX);
     read_number(config, "layers", settings.layers, 1, 1000);
+    read_number(config, "diffusion", settings.diffusion, 0, 16);
     read_number(config, "bases", settings.bases, 0, 1 << 16);
     read_number(config, "blocks", settings.blocks, 0, 1 << 16);
     read_number(config, "seed", settings.seed, 0, INT64_MAX);
@@ -263,10 +264,16 @@ class ModelFileReader {
   void read_metapaths() {
     for (const Json& entry : parsed("metapaths")) {
       model_.settings.metapaths.push_back(entry.at("name").get<std::string>());
-      const auto weight = entry.at("weight").get<double>();
-      if (weight < 0 || weight > 1) refuse("a metapath's weight is no share");
-      model_.metapath_weights.push_back(static_cast<float>(weight));
+      model_.metapath_weights.push_back(share_in(entry));
     }
+    if (optional_text("diffused_views").empty()) return;
+    for (const Json& entry : parsed("diffused_views")) model_.diffused_weights.push_back(share_in(entry));
+  }
+
+  float share_in(const Json& entry) const {
+    const auto weight = entry.at("weight").get<double>();
+    if (weight < 0 || weight > 1) refuse("a metapath's weight is no share");
+    return static_cast<float>(weight);
   }
 
   void read_weights() {

@@ -40,6 +40,7 @@ struct SavedModel {
   std::vector<SavedType> types;
   std::vector<SavedRelation> relations;
   std::vector<float> metapath_weights;  ///< One for each of settings.metapaths.
+  std::vector<float> diffused_weights;  ///< Those of the diffused views, type by type.
 
   std::int32_t labelled_type = 0;
   Labels labels;  ///< Only the kind and the names.

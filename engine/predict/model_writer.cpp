@@ -57,8 +57,10 @@ void add_relations_and_metapaths(TensorFile& file, const Graph& graph, const Mod
   }
   file.metadata["relations"] = relations.dump();
   auto metapaths = nlohmann::ordered_json::array();
-  for (const auto& [metapath, share] : model.metapath_shares())
-    metapaths.push_back({{"name", metapath}, {"weight", share}});
+  auto diffused = nlohmann::ordered_json::array();
+  for (const auto& [name, share, is_diffused] : model.metapath_shares())
+    (is_diffused ? diffused : metapaths).push_back({{"name", name}, {"weight", share}});
+  if (!diffused.empty()) file.metadata["diffused_views"] = diffused.dump();
   file.metadata["metapaths"] = metapaths.dump();
 }
 

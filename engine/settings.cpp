@@ -11,10 +11,16 @@ bool is_walk_model(const Settings& settings) {
 }
 
 bool takes_layers(const Settings& settings) {
-  return settings.model == "rgcn" || settings.model == "gcn" || settings.model == "gat";
+  return settings.model == "rgcn" || settings.model == "gcn" || settings.model == "gat" ||
+         settings.model == "magnn";
 }
 
 void apply_recipe(Settings& settings) {
+  if (settings.model == "magnn") {
+    settings.layers = 1;
+    settings.max_neighbours = 100;
+    settings.dropout = 0.5;
+  }
   if (!is_relational(settings)) return;
   settings.learning_rate = 0.01;
   settings.weight_decay = 0;

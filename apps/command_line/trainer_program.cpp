@@ -74,7 +74,8 @@ void add_metapath_flags(Flags& flags, Settings& settings) {
                "The share of HMSG's input weights to drop");
   flags.number("--heads", settings.heads, 1, 1 << 16, "Attention heads");
   flags.number("--max-neighbours", settings.max_neighbours, 0, INT32_MAX,
-               "Samples at most this many neighbours per node and metapath; 0 keeps all");
+               "Samples at most this many neighbours per node and metapath; 0 keeps all. MAGNN samples "
+               "instances, 100 by default");
   flags.number("--walks", settings.walks, 1, 1 << 20,
                "Random walks from each node, for the walk models and for graphs with no features");
   flags.number("--walk-length", settings.walk_length, 2, 10'000, "Nodes in each walk");
@@ -142,7 +143,7 @@ void add_flags(Flags& flags, Settings& settings, std::string& resumed) {
   flags.group("Model");
   flags.choice("--model", settings.model, models_for(settings), "");
   flags.number("--dim", settings.dim, 1, 1 << 16, "The width of the embeddings, over all heads");
-  flags.number("--layers", settings.layers, 1, 1000, "Of R-GCN, GCN and GAT");
+  flags.number("--layers", settings.layers, 1, 1000, "Of R-GCN, GCN and GAT; MAGNN's default is 1");
   if (settings.predicts != Predicts::graphs) add_metapath_flags(flags, settings);
   add_relational_flags(flags, settings);
   add_training_flags(flags, settings);
@@ -189,7 +190,9 @@ void refuse_idle_flags(const Flags& flags, const Settings& settings) {
     }
   };
   if (!takes_layers(settings)) refuse({"--layers"});
-  if (settings.model == "han" || settings.model == "gat" || settings.model == "gcn") refuse({"--aggregator"});
+  if (settings.model == "han" || settings.model == "magnn" || settings.model == "gat" ||
+      settings.model == "gcn")
+    refuse({"--aggregator"});
   if (settings.model != "hmsg") refuse({"--diffusion", "--input-dropout"});
   if (settings.model == "gcn") refuse({"--heads"});
   if (settings.model != "rgcn") refuse({"--bases", "--blocks", "--normaliser"});

@@ -9,6 +9,7 @@ namespace metafuse {
 
 std::unique_ptr<Model> make_hmsg(const ModelRequest& request);
 std::unique_ptr<Model> make_homogeneous(const ModelRequest& request);
+std::unique_ptr<Model> make_magnn(const ModelRequest& request);
 std::unique_ptr<Model> make_rgcn(const ModelRequest& request);
 std::unique_ptr<Model> make_deepwalk(const ModelRequest& request);
 std::unique_ptr<Model> make_metapath2vec(const ModelRequest& request);
@@ -17,13 +18,10 @@ std::unique_ptr<Model> make_herec(const ModelRequest& request);
 namespace {
 
 constexpr std::array kModels{
-    ModelEntry{"hmsg", make_hmsg},
-    ModelEntry{"han", make_hmsg},
-    ModelEntry{"gat", make_homogeneous},
-    ModelEntry{"gcn", make_homogeneous},
-    ModelEntry{"rgcn", make_rgcn},
-    ModelEntry{"deepwalk", make_deepwalk},
-    ModelEntry{"metapath2vec", make_metapath2vec},
+    ModelEntry{"hmsg", make_hmsg},         ModelEntry{"han", make_hmsg},
+    ModelEntry{"magnn", make_magnn},       ModelEntry{"gat", make_homogeneous},
+    ModelEntry{"gcn", make_homogeneous},   ModelEntry{"rgcn", make_rgcn},
+    ModelEntry{"deepwalk", make_deepwalk}, ModelEntry{"metapath2vec", make_metapath2vec},
     ModelEntry{"herec", make_herec},
 };
 

@@ -17,6 +17,10 @@ std::string projection_name(const Graph& graph, const Settings& settings, const 
 /// features.
 std::unique_ptr<Model> restore_hmsg(const ModelRequest& request, const std::vector<MetapathShare>& metapaths);
 
+/// The same for MAGNN.
+std::unique_ptr<Model> restore_magnn(const ModelRequest& request,
+                                     const std::vector<MetapathShare>& metapaths);
+
 std::unique_ptr<Model> restore_walk_model(const ModelRequest& request, WalkEmbeddings embeddings);
 
 }  // namespace metafuse

@@ -126,7 +126,7 @@ class ModelFileReader {
   std::vector<std::string> models_of_task() const {
     if (model_.task == SavedTask::graph_labels) return {"rgcn"};
     if (model_.task == SavedTask::triples) return {"rgcn", "distmult"};
-    std::vector<std::string> names{"hmsg", "han", "gat", "gcn", "deepwalk", "metapath2vec", "herec"};
+    std::vector<std::string> names{"hmsg", "han", "magnn", "gat", "gcn", "deepwalk", "metapath2vec", "herec"};
     if (model_.task == SavedTask::node_labels) names.emplace_back("rgcn");
     return names;
   }

@@ -88,6 +88,7 @@ std::unique_ptr<Model> Predictor::build_node_model() {
   std::vector<MetapathShare> metapaths(model_.metapath_weights.size());
   for (size_t index = 0; index < metapaths.size(); ++index)
     metapaths[index] = {model_.settings.metapaths[index], model_.metapath_weights[index]};
+  if (model_.settings.model == "magnn") return restore_magnn(request_, metapaths);
   for (const float share : model_.diffused_weights) metapaths.push_back({"", share, true});
   return restore_hmsg(request_, metapaths);
 }

@@ -60,9 +60,8 @@ void refuse_idle_question_flags(const Question& question, const SavedModel& mode
     throw InputError("--all-classes: this model predicts numbers; drop the flag");
   if (asked == explanation && model.settings.model != "hmsg" && model.settings.model != "han") {
     throw InputError(
-        "--explain shows attention over metapaths, and {} has none; train with --model hmsg or han, or look "
-        "at this model's "
-        "--embeddings",
+        "--explain shows the attention to each neighbour on a metapath, and {} has none; train with --model "
+        "hmsg or han, or look at this model's --embeddings",
         model.settings.model);
   }
 }

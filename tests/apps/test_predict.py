@@ -72,6 +72,13 @@ class EqualsTraining(LibraryCase):
             self.check_links(f"--link stars {flags}")
             self.check_links(f"--link follows {flags}")
 
+    def test_magnn(self):
+        two = "--metapaths film-actor-film,film-@rated.5-user-@rated.5-film"
+        self.check_labels(f"--model magnn {two} --max-neighbours 5 --seed 5")
+        self.check_labels(f"--model magnn {two} --layers 2")
+        self.check_links("--model magnn --link rated --max-neighbours 5")
+        self.check_links(f"--model magnn --link follows --layers 2 {WALKS}")
+
     def test_triples(self):
         for model in ("rgcn --blocks 4", "rgcn --bases 2", "distmult"):
             for link in ("", "--link rated"):

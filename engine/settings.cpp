@@ -21,6 +21,13 @@ void apply_recipe(Settings& settings) {
     settings.max_neighbours = 100;
     settings.dropout = 0.5;
   }
+  if (settings.recipe == "best" && settings.model == "hmsg" && settings.predicts == Predicts::nodes) {
+    settings.diffusion = 2;
+    settings.input_dropout = 0.7;
+    settings.dropout = 0.5;
+    settings.learning_rate = 0.01;
+    settings.weight_decay = 1e-4;
+  }
   if (!is_relational(settings)) return;
   settings.learning_rate = 0.01;
   settings.weight_decay = 0;

@@ -6,6 +6,7 @@
 #include "apps/command_line/program.h"
 #include "engine/error.h"
 #include "engine/experiments/search.h"
+#include "engine/io/datasets.h"
 #include "engine/io/messages.h"
 #include "engine/models/model.h"
 #include "engine/train/checkpoint.h"
@@ -106,8 +107,9 @@ void add_relational_flags(Flags& flags, Settings& settings) {
 
 void add_training_flags(Flags& flags, Settings& settings) {
   flags.group("Training");
-  flags.choice("--recipe", settings.recipe, {"paper"},
-               "A named set of hyper-parameters for each model, which single flags override");
+  flags.choice("--recipe", settings.recipe, {"paper", "best"},
+               "A named set of hyper-parameters, which single flags override. The default is best for HMSG "
+               "on your own data");
   flags.number("--epochs", settings.epochs, 1, INT32_MAX - 1, "At most this many");
   flags.number("--patience", settings.patience, 0, INT32_MAX,
                "Stops after this many epochs with no lower validation loss; 0 never stops early");
@@ -180,6 +182,12 @@ void take_up(const std::string& folder, Flags& flags, Settings& settings) {
   if (std::error_code gone; !names_data) std::filesystem::current_path(job.directory, gone);
 }
 
+/// The sets that come with the program are there to be compared with their papers.
+const char* default_recipe(const Settings& settings) {
+  const bool is_own = settings.data != "demo" && !std::ranges::contains(public_set_names(), settings.data);
+  return settings.model == "hmsg" && is_own ? "best" : "paper";
+}
+
 /// A flag that did nothing would let a user believe in a comparison that was never made.
 void refuse_idle_flags(const Flags& flags, const Settings& settings) {
   const auto refuse = [&](std::initializer_list<const char*> idle) {
@@ -229,6 +237,7 @@ int run_trainer(const TrainerProgram& program, int argc, char** argv) {
       program.name, program.description, argc, argv,
       [&](Flags& flags) { add_flags(flags, settings, resumed); },
       [&](Flags& flags) {
+        if (!flags.given("--recipe") && !flags.given("--resume")) settings.recipe = default_recipe(settings);
         apply_recipe(settings);
         flags.reapply();
         if (flags.given("--resume")) take_up(resumed, flags, settings);

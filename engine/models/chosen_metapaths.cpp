@@ -66,10 +66,12 @@ std::vector<const Subgraph*> chosen_subgraphs(const ModelRequest& request, int32
   std::vector<Metapath> metapaths = given_metapaths(request, type);
   const bool picking = metapaths.empty();
   if (picking) {
+    // A diffused view takes about half the room of an attended one.
+    const int32_t width = request.settings.dim * (2 + request.settings.diffusion) / 2;
     metapaths = pick_and_announce(request, type,
                                   {.bytes = static_cast<double>(request.graph.limits().bytes) /
                                             static_cast<double>(request.types.size()),
-                                   .dim = request.settings.dim,
+                                   .dim = width,
                                    .within_type_only = within_type_only});
     request.graph.keep_only(type, metapaths);
   }

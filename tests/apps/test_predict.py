@@ -463,8 +463,10 @@ class Questions(LibraryCase):
             "arrays.yaml",
             "nodes:\n  film: {features: features.txt, labels: labels.txt}\n"
             "edges:\n  - {name: stars, from: film, to: actor, file: cast.txt}\n"
-            "metapaths: [film-actor-film, film-actor]\n",
+            "  - {name: made_by, from: film, to: studio, file: studios.txt}\n"
+            "metapaths: [film-actor-film, film-studio-film, film-actor]\n",
         )
+        self.write("studios.txt", [f"{film} {film % 4}" for film in range(60)])
         self.fit("nodeclf", "--heads 4", "arrays.yaml")
         metadata, tensors = self.model_in("out")
 
@@ -478,14 +480,16 @@ class Questions(LibraryCase):
 
         rows = self.predict("--explain 8 --top-k 1000")
         shares = {entry["name"]: entry["weight"] for entry in json.loads(metadata["metapaths"])}
+        diffused = {entry["name"]: entry["weight"] for entry in json.loads(metadata["diffused_views"])}
+        self.assertEqual(len(diffused), 6)
         embedding = self.predict("--embeddings --id 8")[0]
         for column in range(16):
             mixed = 0
-            for name, share in shares.items():
+            for name, share in (shares | diffused).items():
                 own = [row for row in rows if row["metapath"] == name]
                 self.assertAlmostEqual(float(own[0]["metapath_weight"]), share)
                 total = sum(float(row[f"head_{column % 4 + 1}"]) * projected(row, column) for row in own)
-                mixed += share * (total if total > 0 else math.expm1(total))
+                mixed += share * (total if total > 0 or name in diffused else math.expm1(total))
             self.assertAlmostEqual(mixed, float(embedding[f"e{column}"]), places=5)
 
     def test_an_explanation_names_neighbours_and_sums_to_one(self):

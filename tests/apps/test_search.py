@@ -65,6 +65,19 @@ class Search(ProgramCase):
         self.write_people()
         self.assertIn("chosen on validation in run 1/1: person-club-person", self.call("--data . --model gcn").stdout)
 
+    def test_the_best_recipe_is_the_default_only_for_hmsg_on_own_data(self):
+        self.write_people()
+        for flags, recipe, diffusion in (
+            ("--data .", "best", 2),
+            ("--data . --diffusion 1", "best", 1),
+            ("--data . --recipe paper", "paper", 0),
+            ("--data . --model han", "paper", None),
+            ("--data demo", "paper", 0),
+            ("--data demo --recipe best", "best", 2),
+        ):
+            config = self.train(f"{flags} --epochs 1")["config"]
+            self.assertEqual((config["recipe"], config.get("diffusion")), (recipe, diffusion), flags)
+
     def test_there_has_to_be_validation(self):
         self.write_people(parts=("train", "train", "test"))
         self.refuses("--data . --search 3", "validation")

@@ -8,15 +8,15 @@
 namespace metafuse {
 namespace {
 
-constexpr int32_t kPapers = 6, kBaselineWidth = 6, kBaselineHeads = 2;
+constexpr int32_t kFewPapers = 6, kBaselineWidth = 6, kBaselineHeads = 2;
 
 /// The last paper has no edge, and citations go one way.
 Graph papers_and_authors() {
   Graph graph{"papers",
-              {{"paper", kPapers}, {"author", 3}},
+              {{"paper", kFewPapers}, {"author", 3}},
               {{"writes", 1, 0, {0, 0, 1, 1, 1, 2}, {0, 1, 1, 2, 3, 4}},
                {"cites", 0, 0, {0, 0, 2, 4}, {1, 3, 0, 3}}}};
-  graph.node_types[0].features = DenseMatrix{kPapers, 4, wave(5, int64_t{kPapers} * 4)};
+  graph.node_types[0].features = DenseMatrix{kFewPapers, 4, wave(5, int64_t{kFewPapers} * 4)};
   graph.node_types[0].labels = Labels{{"a", "b", "c"}, {0, 1, 2, 0, 1, 2}};
   return graph;
 }
@@ -158,12 +158,12 @@ TEST_P(Baselines, HanProjectsEachMetapathOnItsOwnAndLeavesOutThoseBetweenTypes) 
   const std::array<NeighbourSets, 2> sets{
       {{{0, 1}, {0, 1, 2, 3}, {1, 2, 3}, {1, 2, 3}, {4}, {}}, {{1, 3}, {}, {0}, {}, {3}, {}}}};
   const PlainBaseline plain(run);
-  PlainRows mixed(kPapers, std::vector<double>(kBaselineWidth));
+  PlainRows mixed(kFewPapers, std::vector<double>(kBaselineWidth));
   for (size_t view = 0; view < shares.size(); ++view) {
-    const auto& [name, share] = shares[view];
+    const auto& [name, share, is_diffused] = shares[view];
     const PlainRows rows = plain.attend("attention." + name, sets[view],
                                         plain.linear("projection." + name, paper_features(graph)));
-    for (int32_t index = 0; index < kPapers * kBaselineWidth; ++index)
+    for (int32_t index = 0; index < kFewPapers * kBaselineWidth; ++index)
       mixed[index / kBaselineWidth][index % kBaselineWidth] +=
           share * rows[index / kBaselineWidth][index % kBaselineWidth];
   }

@@ -61,6 +61,19 @@ TEST_P(HmsgGradients, MatchPyTorchAutograd) {
   }
 }
 
+TEST_P(HmsgGradients, MatchFiniteDifferencesWithDiffusedViews) {
+  const Graph graph = fixture_graph(hmsg_fixture());
+  for (const std::vector<std::string>& metapaths : {graph.metapaths, {"MA"}}) {
+    const Settings settings{
+        .metapaths = metapaths, .dim = 8, .heads = 2, .diffusion = 3, .input_dropout = 0.3, .dropout = 0.2};
+    ClassifierRun run(backend(), graph, settings, {{0, 1, 2, 3, 5, 6}});
+    set_to_waves(backend(), run.parameters());
+    expect_slopes_match(backend(), run.parameters(), [&] { return run.loss_and_gradients(); });
+    // The node itself; and with two metapaths that return, three steps of each and their mix.
+    EXPECT_EQ(run.model->metapath_shares().size(), metapaths.size() == 1 ? 2 : 12);
+  }
+}
+
 TEST_P(HmsgGradients, MatchFiniteDifferencesWithDropoutOn) {
   const Graph graph = fixture_graph(hmsg_fixture());
   for (const std::string aggregator : {"attention", "mean", "pool", "none"}) {

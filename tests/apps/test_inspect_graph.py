@@ -220,9 +220,10 @@ class Choice(InspectionCase):
 
     def test_the_choice_leaves_room_for_the_model(self):
         self.write_papers(*self.many_relations())
-        said = self.train_once("--dim 512 --memory-limit 12M")
-        self.assertIn("left out", said)
-        self.assertIn(len(chosen_by_trainer(said)), range(2, 12))
+        for flags in ("--recipe paper --memory-limit 12M", "--recipe best --memory-limit 30M"):
+            said = self.train_once(f"--dim 512 {flags}")
+            self.assertIn("left out", said)
+            self.assertIn(len(chosen_by_trainer(said)), range(2, 12))
         message = self.call("--data . --memory-limit 10K", status=2, program="train_nodeclf").stderr
         self.assertIn("no metapath for paper fits in the memory limit", message)
 

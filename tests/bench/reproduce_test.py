@@ -47,8 +47,8 @@ class Reproduce(unittest.TestCase):
 
     def test_fills_every_table_and_makes_each_run_once(self):
         calls = self.reproduce("--seeds 1 --jobs 8 --threads 3 --device cpu")
-        # Eleven methods on five sets, a second metapath for two of them on two sets, best, and R-GCN.
-        self.assertEqual((len(calls), len(set(calls))), (11 * 5 + 2 * 2 + 4 + 2,) * 2)
+        # Eleven methods on five sets, two more metapaths for two of them on two sets, best, and R-GCN.
+        self.assertEqual((len(calls), len(set(calls))), (11 * 5 + 2 * 2 * 2 + 4 + 2,) * 2)
         self.assertEqual(self.output.count("### "), 6)
         self.assertNotIn("not run", self.output)
         self.assertIn("| `amazon-movies` † | seeds | 1 |", self.output)
@@ -81,6 +81,7 @@ class Reproduce(unittest.TestCase):
     def test_validation_loss_chooses_the_metapath_once_all_have_run(self):
         self.plant("acm/herec/paper-author-paper/seed-0", validation_loss=0.9, nmi=0.8)
         self.plant("acm/herec/paper-subject-paper/seed-0", validation_loss=0.1, nmi=0.3)
+        self.plant("acm/herec/paper-author-paper-subject-paper/seed-0", validation_loss=0.5, nmi=0.9)
         self.plant("acm/herec/paper-author-paper/seed-1", nmi=0.8)
         self.reproduce("--print --table 4 --method herec")
         self.assertIn("| NMI | 30.0 (28.46) |", self.output)

@@ -28,6 +28,10 @@ void apply_recipe(Settings& settings) {
     settings.learning_rate = 0.01;
     settings.weight_decay = 1e-4;
   }
+  if (settings.recipe == "best" && settings.model == "hmsg" && settings.predicts == Predicts::links) {
+    settings.path_dim = 32;
+    settings.walks = 10;
+  }
   if (!is_relational(settings)) return;
   settings.learning_rate = 0.01;
   settings.weight_decay = 0;

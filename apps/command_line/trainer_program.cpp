@@ -42,6 +42,9 @@ void add_link_flags(Flags& flags, Settings& settings) {
                "all for both");
   flags.number("--negatives", settings.negatives, 1, 1000,
                "Drawn for each positive in each epoch, unless the manifest gives them");
+  flags.number(
+      "--path-dim", settings.path_dim, 0, 1 << 16,
+      "Adds this many columns to the embeddings, which learn the paths between two nodes; 0 adds none");
   flags.number("--top-k", settings.top_k, 0, INT32_MAX,
                "The k of recall@k and NDCG@k on one relation's links; 0 leaves them out");
 }
@@ -202,6 +205,7 @@ void refuse_idle_flags(const Flags& flags, const Settings& settings) {
       settings.model == "gcn")
     refuse({"--aggregator"});
   if (settings.model != "hmsg") refuse({"--diffusion", "--input-dropout"});
+  if (is_relational(settings) || is_walk_model(settings)) refuse({"--path-dim"});
   if (settings.model == "gcn") refuse({"--heads"});
   if (settings.model != "rgcn") refuse({"--bases", "--blocks", "--normaliser"});
   if (is_relational(settings)) {
@@ -218,6 +222,7 @@ void drop_overridden_settings(const Flags& flags, Settings& settings) {
   if (flags.typed("--blocks") && !flags.typed("--bases") && settings.blocks > 0) settings.bases = 0;
   if (settings.model != "hmsg") settings.input_dropout = settings.diffusion = 0;
   if (settings.model == "distmult") settings.layers = settings.bases = settings.blocks = 0;
+  if (is_relational(settings) || is_walk_model(settings)) settings.path_dim = 0;
   if (is_relational(settings)) {
     settings.supervision_share = 0;
     settings.metapaths.clear();

@@ -63,6 +63,7 @@ nlohmann::ordered_json config_of(const Settings& settings) {
       config.update({{"sample", settings.sample}, {"penalty", settings.penalty}});
     } else {
       config["supervision_share"] = settings.supervision_share;
+      if (!is_walk_model(settings)) config["path_dim"] = settings.path_dim;
     }
   }
   if (settings.predicts == Predicts::graphs)

@@ -9,7 +9,7 @@
 #include "engine/graph/load.h"
 #include "engine/graph/relation_family.h"
 #include "engine/report/link_predictions.h"
-#include "engine/tasks/joint_link_prediction.h"
+#include "engine/tasks/link_objective.h"
 
 namespace metafuse {
 namespace {
@@ -64,30 +64,26 @@ TrainedLinks train_on_pairs(Experiment& experiment, const std::vector<LinkSplit>
   device_graph.reseed(seed);
   Trainer trainer(backend, experiment.settings(), seed);
   const ModelRequest request = experiment.request(trainer, device_graph, types);
-  const std::unique_ptr<Model> model = make_model(request);
-  const int32_t negatives = experiment.settings().negatives;
+  const LinkObjective objective(request, splits);
+  Model& model = objective.model();
+  experiment.train(trainer, {model, objective.task()});
 
   TrainedLinks trained;
   std::map<std::string, std::string> saved{{"task", "link_prediction"}};
   if (splits.size() == 1) {
-    LinkPrediction task(trainer.context(), model->embeddings(types.front()), model->embeddings(types.back()),
-                        splits.front(), negatives);
-    experiment.train(trainer, {*model, task});
-    trained.vectors.emplace_back(download_embeddings(backend, *model, types.front()),
-                                 download_embeddings(backend, *model, types.back()));
+    trained.vectors.emplace_back(download_embeddings(backend, model, types.front()),
+                                 download_embeddings(backend, model, types.back()));
     saved["link"] = names.front();
   } else {
-    JointLinkPrediction task(trainer.context(), *model, splits, negatives);
-    experiment.train(trainer, {*model, task});
     for (std::size_t target = 0; target < splits.size(); ++target) {
-      LinkHead& head = task.head(target);
+      LinkHead& head = objective.head(target);
       head.forward();
       trained.vectors.emplace_back(downloaded_rows(backend, head.from().value),
                                    downloaded_rows(backend, head.to().value));
     }
     saved["links"] = nlohmann::ordered_json(names).dump();
   }
-  if (RunFolder* folder = experiment.folder_for_outputs()) experiment.save(*folder, request, *model, saved);
+  if (RunFolder* folder = experiment.folder_for_outputs()) experiment.save(*folder, request, model, saved);
   return trained;
 }
 

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "engine/error.h"
+#include "engine/graph/joined_types.h"
 #include "engine/io/messages.h"
 
 namespace metafuse {
@@ -258,28 +259,11 @@ SparseMatrix adjacency(const Graph& graph, Hop hop) {
                     graph.node_types[hop_end(graph, hop)].count, edges.from, edges.to);
 }
 
-// Names a relation only where the types alone would be read as something else.
 SparseMatrix untyped_adjacency(const Graph& graph) {
-  std::vector<std::int32_t> firsts{0};
-  for (const NodeType& type : graph.node_types) {
-    if (type.count > INT32_MAX - firsts.back())
-      throw InputError("{}: with types ignored, there are more than 2^31 - 1 nodes; drop some relations",
-                       graph.name);
-    firsts.push_back(firsts.back() + type.count);
-  }
-  std::vector<std::int32_t> rows;
-  std::vector<std::int32_t> columns;
-  for (const Relation& relation : graph.relations) {
-    for (size_t edge = 0; edge < relation.from_nodes.size(); ++edge) {
-      const std::int32_t from = firsts[relation.from] + relation.from_nodes[edge];
-      const std::int32_t to = firsts[relation.to] + relation.to_nodes[edge];
-      rows.insert(rows.end(), {from, to});
-      columns.insert(columns.end(), {to, from});
-    }
-  }
-  return pattern_of(firsts.back(), firsts.back(), rows, columns);
+  return joined_adjacency(first_nodes_of(graph), graph.relations);
 }
 
+// Names a relation only where the types alone would be read as something else.
 Metapath metapath_along(const Graph& graph, std::int32_t target, const std::vector<Hop>& hops) {
   Metapath metapath{.types = {target}, .hops = hops};
   for (const Hop hop : hops) metapath.types.push_back(hop_end(graph, hop));

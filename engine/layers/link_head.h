@@ -10,12 +10,17 @@ namespace metafuse {
 /// matrix before their dot product. Within one type the score thus stays symmetric.
 class LinkHead {
  public:
-  /// `from` and `to` are the same activation for a relation within one type.
-  LinkHead(RunContext& run, const std::string& relation, Activation from, Activation to);
+  /// `from` and `to` are the same activation for a relation within one type. A matrix that starts as the
+  /// identity, and learns only through heads on its parts, never mixes one part's columns with another's.
+  LinkHead(RunContext& run, const std::string& relation, Activation from, Activation to,
+           bool starts_as_identity = false);
+  /// Shares the matrix of `whole`, for inputs that stand for its inputs' columns from `first_column` on.
+  LinkHead(const LinkHead& whole, int32_t first_column, Activation from, Activation to);
 
   void forward();
   /// Assigns an input's gradient and lists it in `assigned` or, if it is listed already, adds to it.
-  void backward(std::set<const float*>& assigned);
+  /// `write` is for the matrix's gradient.
+  void backward(std::set<const float*>& assigned, Write write = Write::assign);
 
   Activation from() const { return ends_.front().output.view(); }
   Activation to() const { return ends_.back().output.view(); }
@@ -26,8 +31,12 @@ class LinkHead {
     ActivationBuffer output;
   };
 
+  void add_ends(Activation from, Activation to);
+  Activation weight() const;
+
   Backend& backend_;
   Parameter weight_;
+  int32_t first_column_ = 0;
   std::vector<End> ends_;
 };
 

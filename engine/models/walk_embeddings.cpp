@@ -5,6 +5,7 @@
 #include <numeric>
 #include <random>
 
+#include "engine/graph/joined_types.h"
 #include "engine/host_random.h"
 #include "engine/models/alias_table.h"
 
@@ -15,25 +16,13 @@ constexpr float kFirstRate = 0.025F, kLastRate = 0.0001F;
 constexpr double kNoiseExponent = 0.75;
 constexpr int64_t kTokensPerDraw = 1 << 19;
 
-/// Each type's first number in the numbering that all types share, and then the total.
-std::vector<int32_t> first_tokens_of(const Graph& graph) {
-  std::vector<int32_t> firsts{0};
-  for (const NodeType& type : graph.node_types) {
-    if (type.count > INT32_MAX - firsts.back()) {
-      throw InputError("{}: walks can cover at most {} nodes of all types together", graph.name, INT32_MAX);
-    }
-    firsts.push_back(firsts.back() + type.count);
-  }
-  return firsts;
-}
-
 /// The walks to take, which are drawn again whenever they are needed and never stored.
 class WalkCorpus {
  public:
   explicit WalkCorpus(const ModelRequest& request)
       : request_(request),
         backend_(request.run.backend),
-        first_tokens_(first_tokens_of(request.graph.host())) {}
+        first_tokens_(first_nodes_of(request.graph.host())) {}
 
   const std::vector<int32_t>& first_tokens() const { return first_tokens_; }
 

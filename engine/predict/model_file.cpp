@@ -146,6 +146,8 @@ class ModelFileReader {
     read_number(config, "diffusion", settings.diffusion, 0, 16);
     read_number(config, "bases", settings.bases, 0, 1 << 16);
     read_number(config, "blocks", settings.blocks, 0, 1 << 16);
+    if (model_.task == SavedTask::links && !model_.is_walk_model())
+      read_number(config, "path_dim", settings.path_dim, 0, 1 << 16);
     read_number(config, "seed", settings.seed, 0, INT64_MAX);
     if (settings.model == "distmult") settings.layers = 0;
     if ((settings.model == "hmsg" || settings.model == "han" || settings.model == "gat") &&
@@ -301,6 +303,10 @@ class ModelFileReader {
     };
     if (!model_.is_walk_model() && std::ranges::none_of(model_.weights, has_width))
       refuse("no weight is as wide as `dim`");
+    if (const auto paths = model_.weights.find("paths.degrees");
+        model_.settings.path_dim > 0 && (paths == model_.weights.end() || paths->second.rows == 0 ||
+                                         paths->second.columns != model_.settings.path_dim))
+      refuse("`paths.degrees` is not as wide as `path_dim`");
     const auto coefficients = model_.weights.find("layer1.coefficients");
     if (model_.settings.bases > 0 && !model_.relations.empty() &&
         (coefficients == model_.weights.end() ||

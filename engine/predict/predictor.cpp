@@ -7,6 +7,7 @@
 #include "engine/io/messages.h"
 #include "engine/layers/link_head.h"
 #include "engine/models/graph_batch.h"
+#include "engine/models/path_model.h"
 #include "engine/models/restored.h"
 #include "engine/models/triple_model.h"
 #include "engine/tasks/label_prediction.h"
@@ -139,7 +140,8 @@ DenseMatrix Predictor::rows_of(int32_t type, Matrix<const float> all) const {
 }
 
 void Predictor::run_on_nodes() {
-  const std::unique_ptr<Model> model = build_node_model();
+  std::unique_ptr<Model> model = build_node_model();
+  if (model_.settings.path_dim > 0) model = std::make_unique<PathModel>(request_, std::move(model));
   std::map<int32_t, LinkHead> heads;
   if (model_.task == SavedTask::links && model_.targets.size() > 1) {
     for (const int32_t target : model_.targets) {

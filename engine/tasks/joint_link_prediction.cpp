@@ -7,12 +7,13 @@
 namespace metafuse {
 
 JointLinkPrediction::JointLinkPrediction(RunContext& run, const Model& model,
-                                         const std::vector<LinkSplit>& splits, int32_t negatives)
+                                         const std::vector<LinkSplit>& splits, int32_t negatives,
+                                         bool heads_start_as_identity)
     : backend_(run.backend), losses_(backend_, std::ssize(splits), 1), sum_(backend_, 1, 1) {
   for (const LinkSplit& split : splits) {
     const Relation& relation = splits.front().messages.relations[split.relation];
     const LinkHead& head = heads_.emplace_back(run, relation.name, model.embeddings(relation.from),
-                                               model.embeddings(relation.to));
+                                               model.embeddings(relation.to), heads_start_as_identity);
     tasks_.emplace_back(run, head.from(), head.to(), split, negatives, static_cast<uint32_t>(tasks_.size()));
   }
 }

@@ -12,7 +12,7 @@ namespace metafuse {
 class JointLinkPrediction final : public Task {
  public:
   JointLinkPrediction(RunContext& run, const Model& model, const std::vector<LinkSplit>& splits,
-                      int32_t negatives);
+                      int32_t negatives, bool heads_start_as_identity = false);
 
   void training_loss(float* loss) override;
   bool has_validation() const override;

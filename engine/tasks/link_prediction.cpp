@@ -9,9 +9,10 @@
 namespace metafuse {
 
 LinkPrediction::LinkPrediction(RunContext& run, Activation from, Activation to, const LinkSplit& split,
-                               int32_t negatives, uint32_t stream)
+                               int32_t negatives, uint32_t stream, float weight)
     : run_(run),
       stream_(stream),
+      weight_(weight),
       from_(from),
       to_(to),
       training_positives_(lists_of(split.training.positives, true)),
@@ -73,7 +74,7 @@ void LinkPrediction::score(const EdgePlan& positives, const EdgePlan& negatives,
                 .left = from_.value,
                 .right = to_.value,
                 .sign = sign,
-                .scale = 1 / count,
+                .scale = weight_ / count,
                 .loss = loss,
                 .write = write};
     if (mode == Mode::training) {

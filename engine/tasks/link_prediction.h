@@ -14,9 +14,10 @@ namespace metafuse {
 class LinkPrediction final : public Task {
  public:
   /// `from` and `to` are the same activation for a relation within one type. Unless the split has training
-  /// negatives, each epoch draws `negatives` of them for each positive, from the random `stream`.
+  /// negatives, each epoch draws `negatives` of them for each positive, from the random `stream`. The loss is
+  /// multiplied by `weight`.
   LinkPrediction(RunContext& run, Activation from, Activation to, const LinkSplit& split, int32_t negatives,
-                 uint32_t stream = 0);
+                 uint32_t stream = 0, float weight = 1);
 
   void training_loss(float* loss) override;
   bool has_validation() const override { return validation_positives_.by_from.edge_count() > 0; }
@@ -43,6 +44,7 @@ class LinkPrediction final : public Task {
 
   RunContext& run_;
   uint32_t stream_;
+  float weight_;
   Activation from_, to_;
   PairLists training_positives_, training_negatives_, validation_positives_, validation_negatives_;
   std::optional<FreshNegatives> fresh_;

@@ -53,7 +53,7 @@ class HgbFolders(ProgramCase):
     def test_predict_gives_the_scores_of_training_and_no_known_link(self):
         files = [(self.folder / name).read_text() for name in ("link.dat", "link.dat.test")]
         known = {tuple(line.split()[:3]) for text in files for line in text.splitlines()}
-        for model in ("hmsg", "deepwalk --walks 1", "rgcn --dim 16 --blocks 2"):
+        for model in ("hmsg --path-dim 0", "hmsg --path-dim 8", "deepwalk --walks 1", "rgcn --dim 16 --blocks 2"):
             self.train(f"--data . --model {model} --epochs 5")
             self.call("--model out --triples out/predictions.csv --out again.csv --force", program="predict")
             tested, again = self.table("out/predictions.csv"), self.table("again.csv")

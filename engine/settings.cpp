@@ -20,6 +20,8 @@ void apply_recipe(Settings& settings) {
     settings.layers = 1;
     settings.max_neighbours = 100;
     settings.dropout = 0.5;
+    // An instance holds both ends of its links, so it would give a supervised one away.
+    if (settings.predicts == Predicts::links) settings.supervision_share = 0.15;
   }
   if (settings.recipe == "best" && settings.model == "hmsg" && settings.predicts == Predicts::nodes) {
     settings.diffusion = 2;

@@ -17,6 +17,8 @@ namespace {
 /// --config: a YAML or JSON mapping from flag names to values, or a run's metrics.json.
 class YamlConfig final : public CLI::ConfigBase {
  public:
+  mutable std::vector<CLI::ConfigItem> last_read;
+
   std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
     try {
       const YAML::Node document = YAML::Load(input);
@@ -38,7 +40,7 @@ class YamlConfig final : public CLI::ConfigBase {
                          entry.second.IsSequence() ? entry.second.as<std::vector<std::string>>()
                                                    : std::vector{entry.second.as<std::string>()}});
       }
-      return flags;
+      return last_read = flags;
     } catch (const YAML::Exception& error) {
       throw InputError("--config: line {}: {}; write one `flag: value` on each line", error.mark.line + 1,
                        error.msg);
@@ -132,6 +134,12 @@ bool Flags::given(const char* flag) const {
 
 bool Flags::typed(const char* flag) const {
   return std::ranges::count(app_.parse_order(), app_.get_option_no_throw(flag)) > 0;
+}
+
+std::string Flags::configured(const std::string& name) const {
+  const auto& items = std::static_pointer_cast<YamlConfig>(app_.get_config_formatter())->last_read;
+  const auto found = std::ranges::find(items, name, &CLI::ConfigItem::name);
+  return found == items.end() || found->inputs.empty() ? "" : found->inputs.front();
 }
 
 void Flags::reapply() {

@@ -44,6 +44,8 @@ class Flags {
   bool given(const char* flag) const;
   /// whether on the command line itself,
   bool typed(const char* flag) const;
+  /// what --config says under a name, or nothing,
+  std::string configured(const std::string& name) const;
   /// and their values again, over any defaults that have been changed since.
   void reapply();
   /// Takes the flags that the user has not given from text that --config could hold.

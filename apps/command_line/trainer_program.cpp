@@ -207,6 +207,16 @@ void refuse_idle_flags(const Flags& flags, const Settings& settings) {
   if (settings.model != "hmsg") refuse({"--diffusion", "--input-dropout"});
   if (is_relational(settings) || is_walk_model(settings)) refuse({"--path-dim"});
   if (settings.model == "gcn") refuse({"--heads"});
+  if (settings.predicts == Predicts::links && (settings.model == "gcn" || settings.model == "gat"))
+    refuse({"--max-neighbours"});
+  if (flags.typed("--search-over") && settings.search < 2)
+    throw InputError("--search-over needs a --search of 2 or more");
+  if (const std::string recipe = flags.configured("recipe");
+      !recipe.empty() && recipe != settings.recipe && !settings.resumes) {
+    throw InputError(
+        "--recipe {} cannot replace the values that --config took from recipe {}; drop either flag",
+        settings.recipe, recipe);
+  }
   if (settings.model != "rgcn") refuse({"--bases", "--blocks", "--normaliser"});
   if (is_relational(settings)) {
     refuse({"--metapaths", "--aggregator", "--heads", "--max-neighbours", "--walks", "--walk-length",
@@ -220,7 +230,14 @@ void refuse_idle_flags(const Flags& flags, const Settings& settings) {
 void drop_overridden_settings(const Flags& flags, Settings& settings) {
   if (flags.typed("--bases") && !flags.typed("--blocks") && settings.bases > 0) settings.blocks = 0;
   if (flags.typed("--blocks") && !flags.typed("--bases") && settings.blocks > 0) settings.bases = 0;
-  if (settings.model != "hmsg") settings.input_dropout = settings.diffusion = 0;
+  if (settings.model != "hmsg") {
+    settings.recipe = "paper";
+    settings.input_dropout = settings.diffusion = 0;
+  }
+  if (settings.model == "magnn" && settings.max_neighbours == 0 && !flags.typed("--max-neighbours") &&
+      flags.configured("model") != "magnn" && flags.given("--config"))
+    settings.max_neighbours = kMagnnInstances;
+  if (is_walk_model(settings)) std::erase(settings.search_over, "dropout");
   if (settings.model == "distmult") settings.layers = settings.bases = settings.blocks = 0;
   if (is_relational(settings) || is_walk_model(settings)) settings.path_dim = 0;
   if (is_relational(settings)) {

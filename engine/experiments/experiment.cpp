@@ -136,7 +136,7 @@ ModelRequest Experiment::request(Trainer& trainer, DeviceGraph& graph, std::vect
           [this](const std::string& line) { progress_.warn(line); },
           {},
           0,
-          &deepwalk_cache_,
+          &walk_cache_,
           [this](const std::vector<std::string>& alternatives) { return search_->choose(alternatives); }};
 }
 
@@ -148,11 +148,13 @@ std::string Experiment::run_label() const {
 void Experiment::check_memory() const {
   const auto needed = static_cast<int64_t>(backend_->peak_bytes());
   if (!runs_.empty() || needed <= memory_limit_) return;
-  throw InputError("the graph and the model need at least {}, but the memory limit is {}; lower --dim, {}",
-                   byte_size(static_cast<double>(needed)), byte_size(static_cast<double>(memory_limit_)),
-                   is_relational(settings_)
-                       ? "or shrink the weights with --bases or --blocks"
-                       : "use fewer metapaths, or sample their neighbours with --max-neighbours");
+  throw InputError(
+      "the graph and the model need at least {}, but the memory limit is {}; lower --dim, {}",
+      byte_size(static_cast<double>(needed)), byte_size(static_cast<double>(memory_limit_)),
+      is_relational(settings_) ? "or shrink the weights with --bases or --blocks"
+      : settings_.diffusion > 0
+          ? "give --diffusion 0, use fewer metapaths, or sample their neighbours with --max-neighbours"
+          : "use fewer metapaths, or sample their neighbours with --max-neighbours");
 }
 
 void Experiment::show_progress(const std::string& label, const TrainingHistory& so_far) {
@@ -212,6 +214,9 @@ void Experiment::train(Trainer& trainer, const Schedule& schedule) {
   trainer.allocate();
   check_memory();
   if (resumption_) resumption_->begin_training(trainer);
+  if (settings_.search > 1 &&
+      (trainer.context().parameters.values().empty() || settings_.search_over.empty()))
+    throw InputError("--search has nothing to vary for --model {} here; drop the flag", settings_.model);
   if (search_->is_trying() &&
       (!schedule.validation.task->has_validation() || settings_.epochs < settings_.validate_every)) {
     if (settings_.search > 1)
@@ -257,7 +262,7 @@ void Experiment::train(Trainer& trainer, const Schedule& schedule) {
 Scores Experiment::search_and_run(uint64_t seed, const std::function<Scores(uint64_t seed)>& run) {
   Search search(given_, seed);
   search_ = &search;
-  deepwalk_cache_.clear();
+  walk_cache_.clear();
   std::optional<Scores> scores;
   while (!scores) {
     settings_ = search.settings();

@@ -80,7 +80,7 @@ class Experiment {
   std::vector<MetapathShare> first_shares_;
   ReportPage page_;
   Search* search_ = nullptr;  ///< Of the run in hand.
-  std::map<int32_t, DenseMatrix> deepwalk_cache_;
+  std::map<int32_t, DenseMatrix> walk_cache_;
 };
 
 DenseMatrix download_embeddings(Backend& backend, Model& model, int32_t type);

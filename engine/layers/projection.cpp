@@ -22,7 +22,9 @@ Projection::Projection(RunContext& run, const std::string& name, const DeviceFea
 }
 
 void Projection::drop_weights(RunContext& run, float rate) {
-  dropout_ = run.new_dropout(rate);
+  // All nodes see one mask, whose noise averages out only over many columns.
+  constexpr float kManyColumns = 256;
+  dropout_ = run.new_dropout(rate * std::min(1.0F, static_cast<float>(features_.columns()) / kManyColumns));
   dropped_ = {backend_, features_.columns(), output_.value.columns};
 }
 

@@ -13,7 +13,7 @@ class Projection {
   /// Writes into rows that outlive it.
   Projection(RunContext& run, const std::string& name, const DeviceFeatures& features, Activation output);
 
-  /// From now on, a training pass drops this share of the weights.
+  /// From now on, a training pass drops this share of the weights; less of them where the features are few.
   void drop_weights(RunContext& run, float rate);
 
   void forward(Mode mode = Mode::evaluation);

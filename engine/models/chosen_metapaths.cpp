@@ -77,7 +77,12 @@ std::vector<const Subgraph*> chosen_subgraphs(const ModelRequest& request, int32
   }
   std::vector<const Subgraph*> subgraphs;
   for (const Metapath& metapath : metapaths) {
-    if (within_type_only && metapath.source() != type) continue;
+    if (within_type_only && metapath.source() != type) {
+      if (!request.settings.metapaths.empty())
+        request.warn(
+            fmt::format("{} is left out, because it does not return to its first type", metapath.name));
+      continue;
+    }
     try {
       subgraphs.push_back(&request.graph.subgraph(metapath));
     } catch (const SubgraphTooLarge& refusal) {

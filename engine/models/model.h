@@ -56,8 +56,8 @@ struct ModelRequest {
   Notify warn = notify;  ///< For what even --quiet must show.
   NodeSplit labelled;    ///< In a task on nodes, those of types[0] that training and validation look at.
   int32_t outputs = 0;   ///< And its number of classes, or of numbers to predict.
-  /// If given, keeps DeepWalk's vectors for the other trials of a search, which would learn the same ones.
-  std::map<int32_t, DenseMatrix>* deepwalk_cache = nullptr;
+  /// If given, keeps the walks' vectors for the other trials of a search, which would learn the same ones.
+  std::map<int32_t, DenseMatrix>* walk_cache = nullptr;
   /// Says which of some alternatives to build. A run tries each, and keeps the best on validation.
   std::function<int32_t(const std::vector<std::string>&)> choose = [](const std::vector<std::string>&) {
     return 0;

@@ -148,29 +148,34 @@ class WalkCorpus {
   Buffer<WalkStart> device_starts_;
 };
 
+WalkEmbeddings embed_once(const ModelRequest& request, const std::function<void(WalkCorpus&)>& add_walks) {
+  WalkEmbeddings* cache = request.walk_cache;
+  if (cache != nullptr && !cache->empty()) return *cache;
+  WalkCorpus corpus(request);
+  add_walks(corpus);
+  return cache != nullptr ? *cache = corpus.embed() : corpus.embed();
+}
+
 }  // namespace
 
 WalkEmbeddings deepwalk_embeddings(const ModelRequest& request) {
-  WalkEmbeddings* cache = request.deepwalk_cache;
-  if (cache != nullptr && !cache->empty()) return *cache;
-  WalkCorpus corpus(request);
-  corpus.add_cycle({{untyped_adjacency(request.graph.host())}});
-  return cache != nullptr ? *cache = corpus.embed() : corpus.embed();
+  return embed_once(
+      request, [&](WalkCorpus& corpus) { corpus.add_cycle({{untyped_adjacency(request.graph.host())}}); });
 }
 
 WalkEmbeddings metapath_walk_embeddings(const ModelRequest& request, const std::vector<Metapath>& metapaths,
                                         bool ends_only) {
-  WalkCorpus corpus(request);
-  for (const Metapath& metapath : metapaths) {
-    std::vector<WalkCorpus::Leg> legs;
-    for (size_t hop = 0; hop < metapath.hops.size(); ++hop) {
-      const int32_t type = metapath.types[hop];
-      legs.push_back({adjacency(request.graph.host(), metapath.hops[hop]), corpus.first_tokens()[type],
-                      !ends_only || type == metapath.target()});
+  return embed_once(request, [&](WalkCorpus& corpus) {
+    for (const Metapath& metapath : metapaths) {
+      std::vector<WalkCorpus::Leg> legs;
+      for (size_t hop = 0; hop < metapath.hops.size(); ++hop) {
+        const int32_t type = metapath.types[hop];
+        legs.push_back({adjacency(request.graph.host(), metapath.hops[hop]), corpus.first_tokens()[type],
+                        !ends_only || type == metapath.target()});
+      }
+      corpus.add_cycle(legs);
     }
-    corpus.add_cycle(legs);
-  }
-  return corpus.embed();
+  });
 }
 
 }  // namespace metafuse

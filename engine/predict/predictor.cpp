@@ -22,6 +22,17 @@ std::vector<int32_t> numbers_below(int32_t count) {
   return numbers;
 }
 
+std::vector<bool> nodes_with_edges(const Graph& graph, int32_t type) {
+  std::vector<bool> linked(graph.node_types[type].count);
+  for (const Relation& relation : graph.relations) {
+    for (size_t edge = 0; edge < relation.from_nodes.size(); ++edge) {
+      if (relation.from == type) linked[relation.from_nodes[edge]] = true;
+      if (relation.to == type) linked[relation.to_nodes[edge]] = true;
+    }
+  }
+  return linked;
+}
+
 void ignore_progress(const std::string& /*line*/) {}
 
 /// What stands in for the features of a node that has none and was not trained on.
@@ -186,9 +197,14 @@ void Predictor::mark_new_nodes(int32_t type) {
   if (found == embedded_.end()) return;
   Embedded& embedded = found->second;
   embedded.blank.resize(nodes.count);
+  // Biases may give a vector to a node that the model knows nothing of.
+  const std::vector<bool> linked = nodes_with_edges(graph_.host(), type);
+  const bool reads_own_row =
+      columns_of(graph_.host().node_types[type].features) > 0 && model_.settings.model != "magnn";
   for (const int32_t node : added) {
     const std::span<const float> row = embedded.vectors.row(node);
-    embedded.blank[node] = std::ranges::count(row, 0.0F) == std::ssize(row);
+    embedded.blank[node] = std::ranges::count(row, 0.0F) == std::ssize(row) ||
+                           (!reads_own_row && !linked[data_.messages.numbers[type][node]]);
   }
   std::erase_if(added, [&](int32_t node) { return !embedded.blank[node]; });
   if (added.empty()) return;

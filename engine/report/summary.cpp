@@ -44,7 +44,8 @@ std::string score_table(std::span<const Scores> runs) {
   std::string table;
   for (std::size_t row = 0; row < summary.mean.size(); ++row) {
     const auto& [name, mean] = summary.mean[row];
-    const int places = decimal_places(name);  // The points stay in one column.
+    if (name.starts_with("chosen_")) continue;  // Each run has said its own, and a mean of them tells little.
+    const int places = decimal_places(name);    // The points stay in one column.
     table += fmt::format("{:<{}} {:>{}.{}f}", name, width, mean, 7 + places, places);
     if (runs.size() > 1)
       table += fmt::format("{:{}} ± {:.{}f}", "", 4 - places, summary.deviation[row].second, places);

@@ -32,6 +32,7 @@ class Search(ProgramCase):
         for program, flags in (
             ("train_nodeclf", "--heads 2"),
             ("train_linkpred", "--heads 2 --walks 1 --walk-length 10"),
+            ("train_nodeclf", "--model herec --walks 1 --walk-length 10"),
             ("train_linkpred", "--model distmult --validate-every 5"),
         ):
             with self.subTest(f"{program} {flags}"):
@@ -77,6 +78,27 @@ class Search(ProgramCase):
         ):
             config = self.train(f"{flags} --epochs 1")["config"]
             self.assertEqual((config["recipe"], config.get("diffusion")), (recipe, diffusion), flags)
+
+    def test_few_features_are_not_drowned_by_input_dropout(self):
+        self.write("rows.csv", ["id,x,y,club", *(f"p{k},{k % 17},{k % 17 + 0.5},c{k % 7}" for k in range(300))])
+        self.write(
+            "graph.yaml",
+            [
+                "nodes: {person: {file: rows.csv, id: id, numeric: [x], label: y}}",
+                "edges: [{name: joins, from: person, to: club, file: rows.csv, columns: [id, club]}]",
+            ],
+        )
+        errors = [
+            self.train(f"--data . --split 6:2:2 --epochs 150 --patience 0 {flags}")["mean"]["validation_rmse"]
+            for flags in ("", "--input-dropout 0")
+        ]
+        self.assertLess(errors[0], errors[1] + 0.2)
+
+    def test_flags_that_would_do_nothing_are_refused(self):
+        self.train(f"--data demo --heads 2 {SMALL}")
+        self.refuses("--config out/metrics.json --recipe best", "recipe paper")
+        self.refuses("--data demo --search-over lr", "--search of 2")
+        self.assertEqual(self.train("--config out/metrics.json --model magnn", "other")["config"]["max_neighbours"], 100)
 
     def test_there_has_to_be_validation(self):
         self.write_people(parts=("train", "train", "test"))

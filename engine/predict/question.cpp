@@ -60,7 +60,8 @@ void refuse_idle_question_flags(const Question& question, const SavedModel& mode
     throw InputError("--all-classes: this model predicts numbers; drop the flag");
   if (asked == explanation && model.settings.model != "hmsg" && model.settings.model != "han") {
     throw InputError(
-        "--explain shows the attention to each neighbour on a metapath, and {} has none; train with --model "
+        "--explain shows the attention to each neighbour on a metapath, as HMSG and HAN have it, and this "
+        "model is {}; train with --model "
         "hmsg or han, or look at this model's --embeddings",
         model.settings.model);
   }

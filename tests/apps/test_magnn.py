@@ -33,4 +33,4 @@ class Magnn(LibraryCase):
         self.refuses(f"{QUICK} --memory-limit 16K", "film-actor-film keeps", "--max-neighbours")
         self.train(f"{QUICK} --epochs 1")
         result = self.call("--model out --explain", status=2, program="predict", words=["Film 1"])
-        self.assertIn("magnn has none", result.stderr)
+        self.assertIn("this model is magnn", result.stderr)

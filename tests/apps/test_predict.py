@@ -199,6 +199,19 @@ class ChangedData(LibraryCase):
         self.assertEqual(self.predict()[0], {"id": "A new film", "predicted": "", "probability": ""})
         self.assertIn("A new film", self.call("--model out --id", status=2, words=["A new film"]).stderr)
 
+    def test_biases_give_no_label_to_a_node_with_no_features_and_no_edge(self):
+        self.write("pairs.csv", [f"n{k},n{k + 2}" for k in range(38)])
+        self.write("bare.yaml", [
+            "nodes: {node: {file: nodes.csv, id: id, label: kind}}",
+            "edges: [{name: near, from: node, to: node, file: pairs.csv}]",
+        ])
+        rows = ["id,kind", *(f"n{k},{'ab'[k % 2]}" for k in range(40))]
+        for flags in (WALKS, f"--model gcn {WALKS}", "--model rgcn"):
+            self.write("nodes.csv", rows)
+            self.fit("nodeclf", flags, "bare.yaml")
+            self.write("nodes.csv", [*rows, "stranger,"])
+            self.assertEqual(self.predict()[-1], {"id": "stranger", "predicted": "", "probability": ""}, flags)
+
     def test_a_node_that_has_gone_is_left_out(self):
         self.fit("nodeclf", WALK_MODELS[0])
         before = self.predict()

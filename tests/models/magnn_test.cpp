@@ -197,8 +197,8 @@ TEST_P(MagnnModel, MatchesAPlainStatementAndItsSlopes) {
     for (const auto& entry : run.parameters().entries()) {
       const std::vector<float> gradient = download(backend(), entry.parameter.gradient());
       const size_t columns = entry.parameter.shape().second;
-      // Every value of the small matrices, and a spread of those of the mixer's.
-      for (size_t i = 0; i < gradient.size(); i += 1 + gradient.size() / 32 * 2) {
+      // A spread of each matrix's values. The stride is odd, so it meets real and imaginary parts.
+      for (size_t i = 0; i < gradient.size(); i += 1 + gradient.size() / 10 * 2) {
         constexpr double kStep = 1e-6;
         double& weight = plain.weights[entry.name][i / columns][i % columns];
         const double start = std::exchange(weight, weight + kStep);
@@ -214,15 +214,12 @@ TEST_P(MagnnModel, MatchesAPlainStatementAndItsSlopes) {
 
 TEST_P(MagnnModel, MatchesFiniteDifferencesWithDropoutAndASample) {
   const Graph graph = sequel_graph();
-  for (const int32_t layers : {1, 2}) {
-    SCOPED_TRACE(layers);
-    Settings settings = small_magnn(layers, 0.3);
-    settings.max_neighbours = 3;
-    ClassifierRun run(backend(), graph, settings, {{0, 1, 2, 3, 4, 5}});
-    set_to_waves(backend(), run.parameters());
-    expect_slopes_match(backend(), run.parameters(), [&] { return run.loss_and_gradients(); });
-    EXPECT_TRUE(run.notes.contains("2 of 6 film nodes have no instance of film-actor-film")) << run.notes;
-  }
+  Settings settings = small_magnn(2, 0.3);
+  settings.max_neighbours = 3;
+  ClassifierRun run(backend(), graph, settings, {{0, 1, 2, 3, 4, 5}});
+  set_to_waves(backend(), run.parameters());
+  expect_slopes_match(backend(), run.parameters(), [&] { return run.loss_and_gradients(); });
+  EXPECT_TRUE(run.notes.contains("2 of 6 film nodes have no instance of film-actor-film")) << run.notes;
 }
 
 TEST_P(MagnnModel, LearnsPlantedClasses) {

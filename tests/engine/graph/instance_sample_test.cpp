@@ -26,8 +26,7 @@ Graph authorship(int32_t papers, int32_t authors, const std::vector<std::pair<in
 /// Paper 0 has `shared` authors with paper 1, and one more with each of `others` further papers.
 Graph one_close_neighbour(int32_t shared, int32_t others) {
   std::vector<std::pair<int32_t, int32_t>> edges{{0, shared}};
-  for (int32_t author = 0; author < shared; ++author)
-    edges.append_range(std::array{std::pair{0, author}, {1, author}});
+  for (int32_t author = 0; author < shared; ++author) edges.insert(edges.end(), {{0, author}, {1, author}});
   for (int32_t paper = 2; paper < 2 + others; ++paper) edges.emplace_back(paper, shared);
   return authorship(2 + others, shared + 1, edges);
 }

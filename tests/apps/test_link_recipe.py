@@ -58,6 +58,24 @@ class Training(ProgramCase):
         best = sorted(rows, key=lambda row: -float(row["score"]))[:5]
         self.assertEqual({int(row["to"]) % 3 for row in best}, {0})
 
+    def test_disjoint_pairs_are_told_only_by_their_degrees(self):
+        """An item that training gave its one link can have no other. Nothing else can be known."""
+        draw = random.Random(0)
+        for name in ("users.txt", "items.txt"):
+            self.write(name, [" ".join(f"{draw.gauss(0, 1):.3f}" for _ in range(4)) for _ in range(1000)])
+        self.write("pairs.txt", [f"{node} {node}" for node in range(1000)])
+        nodes = "nodes:\n  user: {features: users.txt}\n  item: {features: items.txt}\n"
+        self.write("graph.yaml", nodes + "edges:\n  - {name: r, from: user, to: item, file: pairs.txt}\n")
+        self.train("--data . --recipe best --split 4:1:5 --dim 8 --epochs 30 --top-k 0")
+        rows = self.table("out/predictions.csv")
+        unlinked = {row["to"] for row in rows if row["label"] == "1"}
+        positives, negatives = (
+            [float(row["score"]) for row in rows if row["label"] == label and row["to"] in unlinked]
+            for label in "10"
+        )
+        wins = sum((p > n) + (p == n) / 2 for p in positives for n in negatives)
+        self.assertAlmostEqual(wins / len(positives) / len(negatives), 0.5, delta=0.05)
+
     def test_fewer_links_than_folds(self):
         self.write("pairs.txt", ["0 0", "1 1", "2 2"])
         self.write("graph.yaml", "edges:\n  - {name: r, from: a, to: b, file: pairs.txt}\n")

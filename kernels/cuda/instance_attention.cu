@@ -98,7 +98,7 @@ struct WeighedPairs {
   PairHeads weights;
 };
 
-__global__ void __launch_bounds__(kBlockThreads) weigh_pairs(__grid_constant__ InPlace<WeighedPairs> job) {
+__global__ void __launch_bounds__(kBlockThreads, 2) weigh_pairs(__grid_constant__ InPlace<WeighedPairs> job) {
   const auto [target, head] = row_and_lane(job.weights.lanes);
   if (target >= job.op.instances.pairs.by_target.rows) return;
   const InstanceSoftmax softmax(job.op, target, head);
@@ -151,7 +151,7 @@ struct PairGradients {
   PairHeads weights, d_weights, d_scores;
 };
 
-__global__ void __launch_bounds__(kBlockThreads)
+__global__ void __launch_bounds__(kBlockThreads, 2)
     undo_instance_elu(__grid_constant__ InPlace<PairGradients> job) {
   const auto [row, lane] = row_and_lane(used_quads(job.g.columns));
   if (row >= job.g.rows) return;
@@ -163,7 +163,7 @@ __global__ void __launch_bounds__(kBlockThreads)
 }
 
 /// A warp takes a target, and its lanes take turns at the pairs, so all of them read the same part of g.
-__global__ void __launch_bounds__(kBlockThreads)
+__global__ void __launch_bounds__(kBlockThreads, 2)
     take_pair_dots(__grid_constant__ InPlace<PairGradients> job) {
   const InstanceAttention& op = job.op.forward;
   const Csr& pairs = op.instances.pairs.by_target;
@@ -184,7 +184,7 @@ __global__ void __launch_bounds__(kBlockThreads)
   }
 }
 
-__global__ void __launch_bounds__(kBlockThreads)
+__global__ void __launch_bounds__(kBlockThreads, 2)
     undo_instance_softmax(__grid_constant__ InPlace<PairGradients> job) {
   const auto [target, head] = row_and_lane(job.weights.lanes);
   if (target >= job.op.forward.instances.pairs.by_target.rows) return;

@@ -59,7 +59,7 @@ PlacedInstances put_instances(Trial& trial, const InstanceCase& shape, const Tar
       members.push_back(static_cast<int32_t>(std::ranges::lower_bound(distinct, row) - distinct.begin()));
   }
   std::vector<int32_t> source_pairs(pairs.edge_count());
-  std::iota(source_pairs.begin(), source_pairs.end(), 0);
+  std::ranges::iota(source_pairs, 0);
   std::ranges::stable_sort(source_pairs, {}, [&](int32_t pair) { return pairs.neighbours[pair]; });
   return {
       {.pairs = trial.put_plan(pairs, 0, shape.layout),

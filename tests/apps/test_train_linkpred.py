@@ -63,7 +63,9 @@ class TrainLinkpred(ProgramCase):
             "graph.yaml", nodes + "edges:\n  - {name: bought, from: user, to: item, file: pairs.txt}\n"
         )
         for share in (0, 0.5):
-            metrics = self.train(f"--data . --recipe paper --epochs 30 --supervision-share {share} --repeats 3")
+            metrics = self.train(
+                f"--data . --recipe paper --epochs 30 --supervision-share {share} --repeats 3"
+            )
             self.assertAlmostEqual(metrics["mean"]["auc"], 0.5, delta=0.05)
         # Out of the message graph, a supervised edge no longer gives itself away: the loss stays at 2 log 2.
         self.assertGreater(min(float(row["training_loss"]) for row in self.table("out/history.csv")), 1.38)

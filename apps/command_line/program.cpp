@@ -32,7 +32,7 @@ class YamlConfig final : public CLI::ConfigBase {
           throw InputError("--config: line {}: {} is no flag's value; a graph's manifest goes to --data",
                            entry.first.Mark().line + 1, name);
         }
-        if (entry.second.IsNull() || std::ranges::count(flags, name, &CLI::ConfigItem::name) > 0) {
+        if (entry.second.IsNull() || std::ranges::contains(flags, name, &CLI::ConfigItem::name)) {
           throw InputError("--config: line {}: give {} exactly one value", entry.first.Mark().line + 1, name);
         }
         flags.push_back({{},
@@ -133,7 +133,7 @@ bool Flags::given(const char* flag) const {
 }
 
 bool Flags::typed(const char* flag) const {
-  return std::ranges::count(app_.parse_order(), app_.get_option_no_throw(flag)) > 0;
+  return std::ranges::contains(app_.parse_order(), app_.get_option_no_throw(flag));
 }
 
 std::string Flags::configured(const std::string& name) const {

@@ -35,7 +35,7 @@ HostRandom evaluation_random(std::uint64_t seed, std::int64_t stream) {
 
 std::vector<std::int32_t> shuffled_rows(std::int32_t rows, HostRandom random) {
   std::vector<std::int32_t> order(rows);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::shuffle(order.begin(), order.end(), random);
   return order;
 }

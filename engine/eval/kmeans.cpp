@@ -37,7 +37,7 @@ DenseMatrix first_centres(const DenseMatrix& points, std::int32_t k, HostRandom&
   DenseMatrix centres{.columns = points.columns};
   std::vector<double> nearest(points.rows, INFINITY);
   std::vector<double> cumulative(points.rows);
-  std::iota(cumulative.begin(), cumulative.end(), 1);
+  std::ranges::iota(cumulative, 1);
   for (; centres.rows < k; ++centres.rows) {
     const int trials = centres.rows == 0 ? 1 : 2 + static_cast<int>(std::log(k));
     Point best;

@@ -63,7 +63,7 @@ class CrossValidation {
     std::vector<int32_t> wanted = split.test;
     if (folder != nullptr) {
       wanted.resize(set_.graphs.count);
-      std::iota(wanted.begin(), wanted.end(), 0);
+      std::ranges::iota(wanted, 0);
     }
     GraphBatch tested(request, *encoder, set_, wanted, Mode::evaluation);
     tested.forward(Mode::evaluation);

@@ -15,7 +15,7 @@ namespace {
 
 std::vector<int32_t> every_type(const Graph& graph) {
   std::vector<int32_t> types(graph.node_types.size());
-  std::iota(types.begin(), types.end(), 0);
+  std::ranges::iota(types, 0);
   return types;
 }
 
@@ -105,7 +105,7 @@ bool completes_triples(const Settings& settings, const Graph& graph) {
   if (const auto member = first_of_predicted_family(graph, link); member && has_own_split(graph, *member))
     return false;
   if (link.empty()) return graph.held_out || graph.relations.size() != 1;
-  return graph.held_out || std::ranges::count(graph.relations, link, &Relation::family) > 0;
+  return graph.held_out || std::ranges::contains(graph.relations, link, &Relation::family);
 }
 
 void complete_triples(Experiment& experiment, const Graph& graph) {

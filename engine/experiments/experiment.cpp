@@ -297,7 +297,7 @@ void Experiment::take_run(int64_t index, const std::function<Scores(uint64_t see
   if (history_.validated) scores.emplace_back("validation_loss", history_.best_validation());
   scores.emplace_back("peak_host_mb", peak_host_mb());
   scores.emplace_back("peak_device_mb", static_cast<double>(backend_->peak_bytes()) / kMebibyte);
-  if (is_only_scored) resumption_->after_testing(index, history_, scores);
+  if (resumption_ && is_only_scored) resumption_->after_testing(index, history_, scores);
   histories_.push_back(history_of(seed, history_));
   runs_.push_back(std::move(scores));
 }

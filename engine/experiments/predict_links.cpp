@@ -57,7 +57,7 @@ TrainedLinks train_on_pairs(Experiment& experiment, const std::vector<LinkSplit>
     const Relation& relation = messages.relations[split.relation];
     names.push_back(relation.name);
     for (const int32_t type : {relation.from, relation.to}) {
-      if (std::ranges::count(types, type) == 0) types.push_back(type);
+      if (!std::ranges::contains(types, type)) types.push_back(type);
     }
   }
   DeviceGraph device_graph = experiment.device_graph(messages);

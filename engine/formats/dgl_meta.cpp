@@ -31,7 +31,7 @@ DglMeta read_dgl_meta(const std::string& folder) {
     meta.nodes.push_back({file_of(entry), yaml.text_or(entry, "ntype", "_V"),
                           yaml.text_or(entry, "node_id_field", "node_id"),
                           yaml.text_or(entry, "graph_id_field", "graph_id")});
-    if (std::ranges::count(types, meta.nodes.back().type) > 0)
+    if (std::ranges::contains(types, meta.nodes.back().type))
       yaml.refuse(entry, fmt::format("two entries have the type {}; give each its own `ntype`",
                                      shown(meta.nodes.back().type)));
     types.push_back(meta.nodes.back().type);

@@ -105,7 +105,7 @@ std::vector<char> dropped_names(const std::vector<std::string>& names, const std
   std::vector<char> dropped(names.size());
   for (const std::string& entry : drop) {
     std::string full = entry;
-    if (std::ranges::count(names, entry) == 0) {
+    if (!std::ranges::contains(names, entry)) {
       std::vector<std::string> matches;
       std::vector<std::string> local_names;
       for (const std::string& name : names) {

@@ -31,7 +31,7 @@ std::string plain_name(std::string_view name) {
 std::string find_in(const std::string& folder, const std::vector<std::string>& names) {
   std::string found;
   for (const std::string& name : names_in(folder)) {
-    if (std::ranges::count(names, plain_name(name), plain_name) == 0) continue;
+    if (!std::ranges::contains(names, plain_name(name), plain_name)) continue;
     if (found.empty()) {
       found = name;
     } else if (name != found + ".gz") {

@@ -69,7 +69,7 @@ bool names_format(const YAML::Node& root) {
 FormatFiles read_format_keys(const YamlFile& yaml, const std::string& folder) {
   const YAML::Node& root = yaml.root();
   FormatFiles format{.name = lower_case(yaml.text_or(root, "format", root["rdf"] ? "rdf" : "triples"))};
-  if (std::ranges::count(format_names(), format.name) == 0)
+  if (!std::ranges::contains(format_names(), format.name))
     yaml.refuse(root["format"], fmt::format("{} is not a format; {}", shown(format.name),
                                             suggestion(format.name, format_names())));
   std::vector<std::string> keys{"name", "folder", "format", "download"};

@@ -116,7 +116,7 @@ class OgbReader {
     std::string folder = path_in(raw_, "split");
     if (names_in(folder).empty()) folder = path_in(raw_, "../split");
     const std::vector<std::string> names = names_in(folder);
-    if (!wanted.empty() && std::ranges::count(names, wanted) == 0)
+    if (!wanted.empty() && !std::ranges::contains(names, wanted))
       throw InputError("{}: there is no split called {}; {}", folder, shown(wanted),
                        suggestion(wanted, names));
     if (wanted.empty() && names.size() > 1)

@@ -37,7 +37,7 @@ bool mentions_part(std::string_view name, Part part) {
 Part part_called(std::string_view word) {
   const std::string name = lower_case(word);
   for (const auto& [stem, part] : kPartStems) {
-    if (name.starts_with(stem) && std::ranges::count(kPartEndings, name.substr(stem.size())) > 0) return part;
+    if (name.starts_with(stem) && std::ranges::contains(kPartEndings, name.substr(stem.size()))) return part;
   }
   return Part::none;
 }
@@ -68,7 +68,7 @@ void check_unread_tables(const std::string& folder, const std::string& validatio
   for (const std::string& name : names_in(folder)) {
     const std::string plain = plain_name(name);
     if (!(plain.ends_with(".txt") || plain.ends_with(".tsv") || plain.ends_with(".csv")) ||
-        std::ranges::count(read, plain_name(path_in(folder, name)), plain_name) > 0 ||
+        std::ranges::contains(read, plain_name(path_in(folder, name)), plain_name) ||
         plain.starts_with("readme") || plain.starts_with("licen"))
       continue;
     for (const Part part : {Part::validation, Part::test}) {

@@ -107,7 +107,7 @@ std::optional<std::size_t> split_column(const CsvTable& csv, const TermTable& ta
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     const std::vector<std::string>& cells = table.columns[column];
     if ((files.label.empty() || column != csv.column(files.label)) && std::ranges::all_of(cells, is_part) &&
-        std::ranges::count(cells, Part::train, part_called) > 0)
+        std::ranges::contains(cells, Part::train, part_called))
       return column;
   }
   return std::nullopt;

@@ -38,7 +38,7 @@ std::optional<TripleColumns> columns_named_by(const std::vector<std::string_view
        {"tail", "t", "object", "o", "target", "dst", "destination", "to", "tail_entity", "entity2"}}};
   TripleColumns columns{};
   for (std::size_t role = 0; role < roles.size(); ++role) {
-    const auto is_role = [&](const std::string& name) { return std::ranges::count(roles[role], name) > 0; };
+    const auto is_role = [&](const std::string& name) { return std::ranges::contains(roles[role], name); };
     auto found = std::ranges::find_if(header, is_role, lower_case);
     if (found == header.end()) found = std::ranges::find_if(header, is_role, role_in_header);
     if (found == header.end()) return std::nullopt;
@@ -119,12 +119,12 @@ class TripleRows {
                                      "true",  "is_true", "positive", "is_positive"};
     std::vector<std::string> unread;
     for (std::size_t column = 0; column < header_.size(); ++column) {
-      if (std::ranges::count(columns_, column) > 0) continue;
+      if (std::ranges::contains(columns_, column)) continue;
       const std::string name = lower_case(header_[column]);
       if (!split_ && (name == "split" || part_called(cell_at(first, column)) != Part::none)) {
         split_ = column;
         split_cell_ = {.path = path_, .values = {""}, .lines = {0}, .name = header_[column]};
-      } else if (!truth_ && std::ranges::count(kTruthNames, name) > 0) {
+      } else if (!truth_ && std::ranges::contains(kTruthNames, name)) {
         truth_ = column;
       } else if (!name.empty()) {
         unread.push_back(shown(header_[column]));

@@ -97,7 +97,7 @@ class TuReader {
                        graph_of_line_.size());
     const auto count = static_cast<std::int32_t>(graph_of_line_.size());
     line_of_node_.resize(count);
-    std::iota(line_of_node_.begin(), line_of_node_.end(), 0);
+    std::ranges::iota(line_of_node_, 0);
     std::ranges::sort(line_of_node_, {},
                       [&](std::int32_t line) { return std::pair(graph_of_line_[line], line); });
 
@@ -255,7 +255,7 @@ std::string tu_name(const std::string& folder) {
     for (const std::string_view ending : {"_graph_indicator.txt", "_graph_labels.txt"}) {
       if (!plain.ends_with(ending)) continue;
       const std::string start = name.substr(0, plain.size() - ending.size());
-      if (std::ranges::count(found, start) == 0) found.push_back(start);
+      if (!std::ranges::contains(found, start)) found.push_back(start);
     }
   }
   if (found.size() > 1)

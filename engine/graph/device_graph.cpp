@@ -38,7 +38,7 @@ const Subgraph& DeviceGraph::subgraph(const Metapath& metapath) {
 void DeviceGraph::keep_only(int32_t type, const std::vector<Metapath>& metapaths) {
   std::erase_if(subgraphs_, [&](const auto& entry) {
     return entry.second.metapath.target() == type &&
-           std::ranges::count(metapaths, entry.first, &Metapath::name) == 0;
+           !std::ranges::contains(metapaths, entry.first, &Metapath::name);
   });
 }
 

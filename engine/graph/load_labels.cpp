@@ -173,7 +173,7 @@ std::vector<Part> split_of(const Column& column, const Labels& labels, const std
       trained[labels.classes[node]] = 1;
     }
   }
-  if (std::ranges::count(trained, 1) == 0)
+  if (!std::ranges::contains(trained, 1))
     throw InputError("{}: no node with a label is marked train; mark some", column.path);
   if (const auto unseen = std::ranges::find(trained, 0);
       unseen != trained.end() && labels.kind == LabelKind::one_class) {

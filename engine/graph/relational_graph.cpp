@@ -83,7 +83,7 @@ std::vector<int32_t> RelationalGraph::nodes_of(int32_t type, std::span<const int
 
 std::vector<int32_t> RelationalGraph::nodes_of(int32_t type) const {
   std::vector<int32_t> numbers(first_node(type + 1) - first_node(type));
-  std::iota(numbers.begin(), numbers.end(), first_node(type));
+  std::ranges::iota(numbers, first_node(type));
   return numbers;
 }
 

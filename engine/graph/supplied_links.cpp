@@ -133,7 +133,7 @@ class SuppliedLinkReader {
     IdTable unseen;
     for (std::int32_t node = known; node < ids.size(); ++node) unseen.add(ids[node]);
     std::vector<std::int32_t> nodes(known);
-    std::iota(nodes.begin(), nodes.end(), 0);
+    std::ranges::iota(nodes, 0);
     for (const std::int32_t rank : unseen.sort()) nodes.push_back(known + rank);
     for (std::int32_t rank = 0; rank < unseen.size(); ++rank)
       split_.unseen_ids[index].emplace_back(unseen[rank]);

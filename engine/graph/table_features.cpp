@@ -123,7 +123,7 @@ std::vector<std::string> commonest_values(const SparseMatrix& pattern, const IdT
   std::vector<std::int32_t> nodes(values.size());
   for (const std::int32_t value : pattern.indices) ++nodes[value];
   std::vector<std::int32_t> order(values.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::sort(order, {}, [&](std::int32_t value) { return std::pair(-nodes[value], value); });
   order.resize(std::min(values.size(), most));
   std::ranges::sort(order);

@@ -15,7 +15,7 @@ std::vector<bool> target_relations(const Graph& graph, const std::string& link) 
   std::vector<bool> targets;
   targets.reserve(graph.relations.size());
   for (const Relation& relation : graph.relations) targets.push_back(link.empty() || relation.family == link);
-  if (!link.empty() && std::ranges::count(targets, true) == 0) targets[link_relation(graph, link)] = true;
+  if (!link.empty() && !std::ranges::contains(targets, true)) targets[link_relation(graph, link)] = true;
   return targets;
 }
 

@@ -45,7 +45,7 @@ void describe_classes(const Labels& labels, const std::vector<std::int32_t>& lab
   }
   header.emplace_back("class");
   std::vector<std::size_t> order(all.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::sort(order, {}, [&](std::size_t index) {
     return std::tuple(-all[index], std::string_view(labels.class_names[index]));
   });

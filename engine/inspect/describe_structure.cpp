@@ -67,7 +67,7 @@ void add_degree_cells(const Graph& graph, Hop hop, const HopLists& lists, TextRe
 
 void describe_relations(const Graph& graph, TextReport& report) {
   std::vector<std::int32_t> order(graph.relations.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::sort(order, {}, [&](std::int32_t index) {
     const Relation& relation = graph.relations[index];
     return std::tuple(-std::ssize(relation.from_nodes), std::string_view(relation.name), index);

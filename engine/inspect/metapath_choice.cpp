@@ -106,7 +106,7 @@ class MetapathChooser {
   double cost(const MetapathFigures& figures) const {
     const std::vector<NodeType>& types = survey_.graph().node_types;
     const std::int32_t source = figures.metapath.source();
-    const bool projected = std::ranges::count(choice_.metapaths, source, &Metapath::source) > 0;
+    const bool projected = std::ranges::contains(choice_.metapaths, source, &Metapath::source);
     return figures.bytes + view_bytes(types[survey_.target()], types[source], limits_.dim) +
            (chosen() == 0 ? mixer_bytes(types[survey_.target()], limits_.dim) : 0) +
            (projected ? 0 : projection_bytes(types[source], limits_.dim));

@@ -35,7 +35,7 @@ TrainingLabels::TrainingLabels(const NodeType& type, std::span<const std::int32_
   chance_.resize(size());
   if (!vary_) return;
   std::vector<std::int32_t> members(size());
-  std::iota(members.begin(), members.end(), 0);
+  std::ranges::iota(members, 0);
   Group all(*this);
   all.assign(members);
   for (const std::int32_t member : members) chance_[member] = all.difference_from_rest(member);

@@ -11,7 +11,7 @@ namespace metafuse {
 
 bool is_missing_number(std::string_view cell) {
   constexpr std::array<std::string_view, 7> kSpellings{"", "nan", "na", "n/a", "<na>", "null", "none"};
-  return cell.size() <= 4 && std::ranges::count(kSpellings, lower_case(cell)) > 0;
+  return cell.size() <= 4 && std::ranges::contains(kSpellings, lower_case(cell));
 }
 
 std::optional<double> parse_written_number(std::string_view cell, char decimal_mark) {

@@ -24,7 +24,7 @@ std::string loose_column_name(std::string_view name) {
 
 bool is_totals_heading(std::string_view cell) {
   constexpr std::array kHeadings{"total", "total:", "totals", "grand total"};
-  return std::ranges::count(kHeadings, lower_case(cell)) > 0;
+  return std::ranges::contains(kHeadings, lower_case(cell));
 }
 
 /// With `skip_prose`, not those that a space follows.
@@ -59,7 +59,7 @@ void CsvTable::find_header(const std::vector<std::string>& needed) {
       std::vector<std::string> names(cells.size());
       std::ranges::transform(cells, names.begin(), loose_column_name);
       const auto named = std::ranges::count_if(
-          wanted, [&](const std::string& name) { return std::ranges::count(names, name) > 0; });
+          wanted, [&](const std::string& name) { return std::ranges::contains(names, name); });
       if (cells.empty() || std::pair(named, cells.size()) <= std::pair(most_named, header_.size())) continue;
       most_named = named;
       header_ = std::move(cells);

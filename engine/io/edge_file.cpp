@@ -21,7 +21,7 @@ bool is_column_heading(std::string_view id, const std::string& type) {
   const auto is_typed = [&](const char* ending) { return type.size() > 1 && word == letters(type) + ending; };
   constexpr std::array kHeadings{"id",  "name", "source", "target", "src",
                                  "dst", "from", "to",     "head",   "tail"};
-  return std::ranges::count(kHeadings, word) > 0 ||
+  return std::ranges::contains(kHeadings, word) ||
          std::ranges::any_of(std::array{"", "s", "id", "name"}, is_typed);
 }
 

@@ -97,7 +97,7 @@ std::vector<std::string> IdTable::strings() const {
 
 std::vector<std::int32_t> IdTable::sort() {
   std::vector<std::int32_t> order(size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::sort(order, naturally_before, [&](std::int32_t number) { return (*this)[number]; });
 
   std::vector<std::int32_t> renumbered(order.size());

@@ -79,7 +79,7 @@ class ManifestParser : YamlFile {
       if (!name.IsScalar() || name.Scalar().empty())
         refuse(value,
                "a column's name is missing; write it as the header does, in quotes if it holds a colon");
-      if (std::ranges::count(names, name.Scalar()) > 0)
+      if (std::ranges::contains(names, name.Scalar()))
         refuse(value, fmt::format("{} is listed twice; delete one", shown(name.Scalar())));
       names.push_back(name.Scalar());
     };
@@ -239,7 +239,7 @@ class ManifestParser : YamlFile {
       }
     }
     for (const std::string& type : {edges.from, edges.to}) {
-      if (std::ranges::count(joined_types_, type) == 0) joined_types_.push_back(type);
+      if (!std::ranges::contains(joined_types_, type)) joined_types_.push_back(type);
     }
     manifest_.edges.push_back(std::move(edges));
   }
@@ -255,7 +255,7 @@ class ManifestParser : YamlFile {
     Manifest::Nodes& nodes = manifest_.nodes.emplace_back();
     nodes.type = key.Scalar();
     // Nearly always a misspelling, which would otherwise part a type's features from its edges.
-    if (std::ranges::count(joined_types_, nodes.type) == 0) {
+    if (!std::ranges::contains(joined_types_, nodes.type)) {
       refuse(key, fmt::format("no relation has the node type {}; {}", shown(nodes.type),
                               suggestion(nodes.type, joined_types_)));
     }

@@ -69,7 +69,7 @@ NpyArray::NpyArray(std::string bytes, std::string place)
   read_header();
   // The claim is compared with what is there, so an absurd one is neither allocated nor overflows.
   const std::int64_t present = std::ssize(bytes_) - data_offset_;
-  if (std::ranges::count(shape_, 0) > 0) size_ = 0;
+  if (std::ranges::contains(shape_, 0)) size_ = 0;
   for (const std::int64_t extent : shape_) {
     if (size_ > 0 && size_ <= present) size_ = extent <= present / size_ ? size_ * extent : present + 1;
   }

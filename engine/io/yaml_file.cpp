@@ -68,7 +68,7 @@ void YamlFile::check_keys(const YAML::Node& map, std::string_view what,
   std::set<std::string> seen;
   for (const auto& entry : map) {
     const std::string key = entry.first.Scalar();
-    if (!known.empty() && std::ranges::count(known, key) == 0)
+    if (!known.empty() && !std::ranges::contains(known, key))
       refuse(entry.first, fmt::format("{} is not a key of {}; {}", shown(key), what, suggestion(key, known)));
     if (!seen.insert(key).second)
       refuse(entry.first, fmt::format("{} is given twice; merge or delete one", shown(key)));

@@ -139,7 +139,7 @@ void FeatureProduct::plan_look_up(Part& part, const std::vector<int64_t>& table_
 
     table_rows.push_back(found ? static_cast<int32_t>(next++ - table_keys.begin()) : kNoRow);
   });
-  is_table_ = table_rows.size() == table_keys.size() && std::ranges::count(table_rows, kNoRow) == 0;
+  is_table_ = table_rows.size() == table_keys.size() && !std::ranges::contains(table_rows, kNoRow);
   part.table_rows = {*backend_, table_rows};
   if (mode == Mode::evaluation) return;
   std::vector<int32_t> product_rows(table_keys.size(), kNoRow);

@@ -36,13 +36,13 @@ std::vector<Metapath> given_metapaths(const ModelRequest& request, int32_t type)
   std::vector<Metapath> metapaths;
   for (const std::string& spelling : from_flag ? request.settings.metapaths : graph.metapaths) {
     Metapath metapath = parse_metapath(graph, spelling);
-    if (from_flag && std::ranges::count(request.types, metapath.target()) == 0) {
+    if (from_flag && !std::ranges::contains(request.types, metapath.target())) {
       throw InputError(
           "--metapaths: {} starts at {}, which this task does not embed; a metapath's first type is the one "
           "that it describes, so start it at {}",
           spelling, graph.node_types[metapath.target()].name, graph.node_types[type].name);
     }
-    if (metapath.target() == type && std::ranges::count(metapaths, metapath.name, &Metapath::name) == 0) {
+    if (metapath.target() == type && !std::ranges::contains(metapaths, metapath.name, &Metapath::name)) {
       metapaths.push_back(std::move(metapath));
     }
   }

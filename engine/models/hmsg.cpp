@@ -75,9 +75,9 @@ class Hmsg final : public Model {
     }
     for (auto& [type, target] : targets_) {
       if (target.diffused.empty()) continue;
-      std::vector<Activation> outputs;
-      for (size_t view = 0; view < target.diffused.size(); ++view)
-        outputs.push_back(target.mixer.view(static_cast<int32_t>(target.subgraphs.size() + view)));
+      std::vector<Activation> outputs(target.diffused.size());
+      for (auto view = static_cast<int32_t>(target.subgraphs.size()); Activation& output : outputs)
+        output = target.mixer.view(view++);
       const Activation input = projected(request, {.types = {type}});
       target.diffusion = std::make_unique<Diffusion>(request.run, request.graph.host(), target.diffused,
                                                      input, outputs, static_cast<float>(settings.dropout));

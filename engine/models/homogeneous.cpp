@@ -34,8 +34,9 @@ PlainGraph one_metapath(const ModelRequest& request) {
   Backend& backend = request.run.backend;
   const int32_t type = request.types.front();
   const std::vector<const Subgraph*> subgraphs = chosen_subgraphs(request, type, true, false);
-  std::vector<std::string> names;
-  for (const Subgraph* subgraph : subgraphs) names.push_back(subgraph->metapath.name);
+  const auto names = subgraphs |
+                     std::views::transform([](const Subgraph* subgraph) { return subgraph->metapath.name; }) |
+                     std::ranges::to<std::vector>();
   const Subgraph& chosen = *subgraphs[request.choose(names)];
   const Csr& edges = chosen.by_target.view();
   PlainGraph graph{

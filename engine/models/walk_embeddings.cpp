@@ -73,7 +73,7 @@ class WalkCorpus {
       const int32_t count = first_tokens_[type + 1] - first_tokens_[type];
       const auto untrained =
           std::count(visits.begin() + first_tokens_[type], visits.begin() + first_tokens_[type + 1], 0);
-      if (untrained > 0 && std::ranges::count(request_.types, type) > 0) {
+      if (untrained > 0 && std::ranges::contains(request_.types, type)) {
         request_.warn(fmt::format("{} of {} {} nodes are on no walk, so their walk vectors are zeros",
                                   untrained, count, request_.graph.host().node_types[type].name));
       }

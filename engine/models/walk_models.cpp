@@ -53,7 +53,7 @@ std::vector<Metapath> cycles_of(const ModelRequest& request, bool each_type_star
   }
   for (const int32_t type : request.types) {
     const auto serves = [&](const Metapath& cycle) {
-      return each_type_starts ? cycle.target() == type : std::ranges::count(cycle.types, type) > 0;
+      return each_type_starts ? cycle.target() == type : std::ranges::contains(cycle.types, type);
     };
     if (std::ranges::any_of(cycles, serves)) continue;
     for (Metapath& metapath : picked_metapaths(request, type)) cycles.push_back(std::move(metapath));

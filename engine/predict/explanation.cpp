@@ -161,6 +161,7 @@ class Explanation {
       reached = std::move(after);
     }
     std::vector<HeadWeights> weights;
+    weights.reserve(reached.size());
     for (const auto& [node, weight] : reached) weights.emplace_back(heads_, weight);
     write_neighbours(out, view.name, share, type_,
                      reached | std::views::keys | std::ranges::to<std::vector>(), weights);
@@ -189,7 +190,7 @@ class Explanation {
       write_csv_cells(out, cells);
     };
     std::vector<int32_t> order(nodes.size());
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     std::ranges::stable_sort(order, std::greater(), [&](int32_t row) { return mean_of(weights[row]); });
     HeadWeights rest;
     for (int32_t rank = 0; rank < std::ssize(order); ++rank) {

@@ -86,7 +86,7 @@ void take_relations(Graph& data, const SavedModel& model, const std::vector<std:
   }
   // A relation that was dropped as another's inverse is not on the list.
   const std::vector<std::string>& dropped = model.settings.drop_relations;
-  std::erase_if(unused, [&](const std::string& name) { return std::ranges::count(dropped, name) > 0; });
+  std::erase_if(unused, [&](const std::string& name) { return std::ranges::contains(dropped, name); });
   if (!unused.empty() && model.task == SavedTask::graph_labels && (dropped.empty() || model.undirected)) {
     throw InputError(
         "{}: the model never saw the edge label(s) {}; leave those graphs out, or train on them too",
@@ -116,7 +116,7 @@ void take_relations(Graph& data, const SavedModel& model, const std::vector<std:
 std::int32_t number_as_saved(const NodeType& type, const SavedType& saved,
                              std::vector<std::int32_t>& numbers) {
   numbers.resize(type.count);
-  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::iota(numbers, 0);
   if (!saved.ids) return type.count;
   if (*saved.ids == type.ids) return std::max(type.count, saved.count);
   if (saved.count > INT32_MAX - type.count)

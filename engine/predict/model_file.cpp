@@ -70,7 +70,7 @@ class ModelFileReader {
   void read_choice(const Json& object, const char* key, std::string& value,
                    const std::vector<std::string>& choices) const {
     value = object.value(key, value);
-    if (std::ranges::count(choices, value) > 0) return;
+    if (std::ranges::contains(choices, value)) return;
     throw InputError("{}: its {} is {}, but this predict knows only {}; use the programs that trained it",
                      model_.path, key, shown(value), listed(choices));
   }

@@ -36,7 +36,7 @@ std::vector<int32_t> asked_nodes(const Predictor& predictor, const NodeType& typ
   std::vector<int32_t> nodes;
   if (question.id.empty() && question.ids_file.empty()) {
     nodes.resize(type.count);
-    std::iota(nodes.begin(), nodes.end(), 0);
+    std::ranges::iota(nodes, 0);
     return nodes;
   }
   const NodeFinder finder(type);

@@ -40,7 +40,7 @@ std::string training_data(const SavedModel& model) {
     note(fmt::format("the data is {}, as in training", data));
     return data;
   };
-  if (typed == "demo" || std::ranges::count(public_set_names(), typed) > 0) return as_in_training(typed);
+  if (typed == "demo" || std::ranges::contains(public_set_names(), typed)) return as_in_training(typed);
   if (model.data_path.empty() && std::filesystem::path(typed).is_relative()) {
     if (!holds_graph(typed)) {
       throw InputError(

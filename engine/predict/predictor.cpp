@@ -18,7 +18,7 @@ namespace {
 
 std::vector<int32_t> numbers_below(int32_t count) {
   std::vector<int32_t> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::iota(numbers, 0);
   return numbers;
 }
 

@@ -26,7 +26,7 @@ void refuse_idle_question_flags(const Question& question, const SavedModel& mode
   constexpr std::array kAnswers{
       "labels, which this model predicts", "--embeddings", "--pairs", "--triples", "--top-k", "--explain"};
   const auto allow = [&](const char* flag, bool given, std::initializer_list<Asked> answers) {
-    if (given && std::ranges::count(answers, asked) == 0)
+    if (given && !std::ranges::contains(answers, asked))
       throw InputError("{} does not go with {}; drop the flag", flag, kAnswers[static_cast<int>(asked)]);
   };
   using enum Asked;

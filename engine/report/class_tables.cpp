@@ -59,7 +59,7 @@ std::size_t occurring(const std::vector<std::int64_t>& counts) {
 
 std::vector<std::int32_t> commonest(std::span<const std::int64_t> counts, std::size_t most) {
   std::vector<std::int32_t> indices(counts.size());
-  std::iota(indices.begin(), indices.end(), 0);
+  std::ranges::iota(indices, 0);
   std::erase_if(indices, [&](std::int32_t index) { return counts[index] == 0; });
   std::ranges::stable_sort(indices, std::greater(), [&](std::int32_t index) { return counts[index]; });
   indices.resize(std::min(indices.size(), most));

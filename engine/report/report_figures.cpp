@@ -84,8 +84,7 @@ std::vector<int> class_colours(const ReportPage& page, const EmbeddingScatter& s
     const auto found = std::ranges::find(coloured, index);
     colours.push_back(found == coloured.end() ? kGrey : static_cast<int>(found - coloured.begin()));
   }
-  if (std::ranges::count(colours, kGrey) > 0)
-    chart.legend.emplace_back(kGrey, "<em>other or unlabelled</em>");
+  if (std::ranges::contains(colours, kGrey)) chart.legend.emplace_back(kGrey, "<em>other or unlabelled</em>");
   return colours;
 }
 

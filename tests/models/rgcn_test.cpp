@@ -281,7 +281,7 @@ std::vector<float> convolved(Backend& backend, ConvShape shape,
     upload(backend, parameter_named(run.parameters, "layer.coefficients").value(), identity);
 
   std::vector<int32_t> nodes(numbering.nodes());
-  std::iota(nodes.begin(), nodes.end(), 0);
+  std::ranges::iota(nodes, 0);
   // The full layer takes its edges a few at a time, as a large graph's evaluation does.
   const std::optional<int64_t> most_edges =
       shape.bases == 0 && shape.blocks == 1 ? std::optional(5) : std::nullopt;
@@ -316,8 +316,8 @@ TEST_P(Rgcn, TrainingHoldsOnlyWhatReachesTheLabelledNodes) {
     Graph chain{"chain",
                 {{"node", nodes}},
                 {{"next", 0, 0, std::vector<int32_t>(nodes - 1), std::vector<int32_t>(nodes - 1)}}};
-    std::iota(chain.relations[0].from_nodes.begin(), chain.relations[0].from_nodes.end(), 0);
-    std::iota(chain.relations[0].to_nodes.begin(), chain.relations[0].to_nodes.end(), 1);
+    std::ranges::iota(chain.relations[0].from_nodes, 0);
+    std::ranges::iota(chain.relations[0].to_nodes, 1);
     chain.node_types[0].labels = Labels{{"a", "b"}, std::vector<int32_t>(nodes, 1)};
     const std::unique_ptr<Backend> fresh = GetParam().open();
     ClassifierRun(*fresh, chain, {.model = "rgcn", .epochs = 2}, {{4, 5}}).train();

@@ -9,7 +9,7 @@ namespace metafuse {
 /// Papers of two classes, with one feature each, that all have the same one subject.
 inline Graph star_graph(int32_t papers) {
   Relation about{"about", 0, 1, std::vector<int32_t>(papers), std::vector<int32_t>(papers)};
-  std::iota(about.from_nodes.begin(), about.from_nodes.end(), 0);
+  std::ranges::iota(about.from_nodes, 0);
   DenseMatrix features{papers, 1};
   Labels labels{{"even", "odd"}};
   for (int32_t paper = 0; paper < papers; ++paper) {

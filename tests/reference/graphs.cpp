@@ -93,7 +93,7 @@ HostCsr near_dense_graph(int32_t rows, int32_t columns, double fill, uint32_t se
 
 HostCsr hub_graph(int32_t leaves) {
   std::vector<int32_t> all(leaves);
-  std::iota(all.begin(), all.end(), 0);
+  std::ranges::iota(all, 0);
   return from_lists(leaves, {{0, leaves / 2, leaves - 1}, all, {}, {leaves - 1}});
 }
 

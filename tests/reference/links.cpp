@@ -9,7 +9,7 @@ namespace {
 
 std::vector<int32_t> columns_outside(const HostCsr& lists, int32_t row) {
   std::vector<int32_t> outside(lists.columns);
-  std::iota(outside.begin(), outside.end(), 0);
+  std::ranges::iota(outside, 0);
   for (const int32_t column : lists.row(row)) outside[column] = -1;
   std::erase(outside, -1);
   return outside;
@@ -85,7 +85,7 @@ Standings standings(const Table& scores, double roundings, const HostCsr& answer
     standing[1] = Real(tied, close);
   };
   std::vector<int32_t> everyone(scores.columns);
-  std::iota(everyone.begin(), everyone.end(), 0);
+  std::ranges::iota(everyone, 0);
   for (int32_t query = 0; query < answers.rows(); ++query) {
     const std::vector<int32_t> allowed = columns_outside(excluded, query);
     for (int64_t edge = answers.offsets[query]; edge < answers.offsets[query + 1]; ++edge) {

@@ -125,7 +125,7 @@ class Scheduler {
 
   void arrange(std::vector<uint32_t>& indices, uint32_t count, Order order) {
     indices.resize(count);
-    std::iota(indices.begin(), indices.end(), 0);
+    std::ranges::iota(indices, 0);
     if (order == Order::backwards) std::ranges::reverse(indices);
     if (order == Order::shuffled) std::shuffle(indices.begin(), indices.end(), random_);
   }

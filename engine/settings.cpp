@@ -18,7 +18,7 @@ bool takes_layers(const Settings& settings) {
 void apply_recipe(Settings& settings) {
   if (settings.model == "magnn") {
     settings.layers = 1;
-    settings.max_neighbours = kMagnnInstances;
+    settings.max_neighbours = 100;
     settings.dropout = 0.5;
     // An instance holds both ends of its links, so it would give a supervised one away.
     if (settings.predicts == Predicts::links) settings.supervision_share = 0.15;

@@ -76,9 +76,6 @@ bool is_relational(const Settings& settings);
 /// Whether the model is one of random walks, whose vectors are fixed before the task sees them.
 bool is_walk_model(const Settings& settings);
 
-/// The most instances that MAGNN's recipe keeps for a node.
-inline constexpr std::int32_t kMagnnInstances = 100;
-
 /// Whether --layers means anything to the model.
 bool takes_layers(const Settings& settings);
 

@@ -205,6 +205,10 @@ void refuse_idle_flags(const Flags& flags, const Settings& settings) {
       settings.model == "gcn")
     refuse({"--aggregator"});
   if (settings.model != "hmsg") refuse({"--diffusion", "--input-dropout"});
+  if (settings.model != "hmsg" && settings.recipe == "best") {
+    throw InputError("recipe best is HMSG's alone, and --model {} has only its published one; drop {}",
+                     settings.model, flags.typed("--recipe") ? "--recipe" : "--config, which gave it");
+  }
   if (is_relational(settings) || is_walk_model(settings)) refuse({"--path-dim"});
   if (settings.model == "gcn") refuse({"--heads"});
   if (settings.predicts == Predicts::links && (settings.model == "gcn" || settings.model == "gat"))
@@ -230,13 +234,17 @@ void refuse_idle_flags(const Flags& flags, const Settings& settings) {
 void drop_overridden_settings(const Flags& flags, Settings& settings) {
   if (flags.typed("--bases") && !flags.typed("--blocks") && settings.bases > 0) settings.blocks = 0;
   if (flags.typed("--blocks") && !flags.typed("--bases") && settings.blocks > 0) settings.bases = 0;
-  if (settings.model != "hmsg") {
-    settings.recipe = "paper";
-    settings.input_dropout = settings.diffusion = 0;
+  if (settings.model != "hmsg") settings.input_dropout = settings.diffusion = 0;
+  if (const std::string configured = flags.configured("model");
+      settings.model == "magnn" && !configured.empty() && configured != "magnn") {
+    // Zero suits the other models, but MAGNN would take every instance and see its supervised links.
+    Settings own = settings;
+    apply_recipe(own);
+    if (settings.max_neighbours == 0 && !flags.typed("--max-neighbours"))
+      settings.max_neighbours = own.max_neighbours;
+    if (settings.supervision_share == 0 && !flags.typed("--supervision-share"))
+      settings.supervision_share = own.supervision_share;
   }
-  if (settings.model == "magnn" && settings.max_neighbours == 0 && !flags.typed("--max-neighbours") &&
-      flags.configured("model") != "magnn" && flags.given("--config"))
-    settings.max_neighbours = kMagnnInstances;
   if (is_walk_model(settings)) std::erase(settings.search_over, "dropout");
   if (settings.model == "distmult") settings.layers = settings.bases = settings.blocks = 0;
   if (is_relational(settings) || is_walk_model(settings)) settings.path_dim = 0;

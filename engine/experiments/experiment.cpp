@@ -152,6 +152,8 @@ void Experiment::check_memory() const {
       "the graph and the model need at least {}, but the memory limit is {}; lower --dim, {}",
       byte_size(static_cast<double>(needed)), byte_size(static_cast<double>(memory_limit_)),
       is_relational(settings_) ? "or shrink the weights with --bases or --blocks"
+      : settings_.path_dim > 0
+          ? "give --path-dim 0, use fewer metapaths, or sample their neighbours with --max-neighbours"
       : settings_.diffusion > 0
           ? "give --diffusion 0, use fewer metapaths, or sample their neighbours with --max-neighbours"
           : "use fewer metapaths, or sample their neighbours with --max-neighbours");

@@ -27,8 +27,7 @@ std::vector<Relation> LinkFolds::messages_without(int32_t fold) const {
   std::vector<Relation> kept;
   for (const Relation& relation : relations_) {
     const bool beside_target = std::ranges::any_of(splits_, [&](const LinkSplit& split) {
-      const Relation& target = relations_[split.relation];
-      return std::minmax(relation.from, relation.to) == std::minmax(target.from, target.to);
+      return join_the_same_types(relation, relations_[split.relation]);
     });
     Relation& rest = kept.emplace_back(relation.name, relation.from, relation.to);
     for (const auto [from, to] : std::views::zip(relation.from_nodes, relation.to_nodes)) {

@@ -188,17 +188,13 @@ class LinkSplitter {
     part.negatives = std::move(drawn.pairs);
   }
 
-  bool runs_beside_link(const Relation& relation) const {
-    return std::minmax(relation.from, relation.to) == std::minmax(link_.from, link_.to);
-  }
-
   /// Taking the user's test links out of another relation would let them change the model, so a leak is
   /// refused.
   void check_other_relations() {
     const std::vector<Relation>& relations = split_.messages.relations;
     for (int32_t index = 0; index < std::ssize(relations); ++index) {
       const Relation& other = relations[index];
-      if (index == request_.relation || !runs_beside_link(other)) continue;
+      if (index == request_.relation || !join_the_same_types(other, link_)) continue;
       const PairSet pairs = set_of(other.from == link_.from ? seen_.pairs(other.from_nodes, other.to_nodes)
                                                             : seen_.pairs(other.to_nodes, other.from_nodes));
       check_overlap(other, pairs, parts_.test.positives, link_.split.test);

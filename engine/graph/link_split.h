@@ -1,6 +1,7 @@
 // Divides one relation's edges for link prediction, so that nothing held out can reach training.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -51,6 +52,11 @@ struct LinkSplit {
     return node < seen.count ? seen.id(node) : unseen_ids[type][node - seen.count];
   }
 };
+
+/// Then one can give the other's links away.
+inline bool join_the_same_types(const Relation& a, const Relation& b) {
+  return std::minmax(a.from, a.to) == std::minmax(b.from, b.to);
+}
 
 /// The relation that `name` gives (--link), else the manifest's `link`, else the only one there is.
 std::int32_t link_relation(const Graph& graph, const std::string& name);

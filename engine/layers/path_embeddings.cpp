@@ -145,13 +145,14 @@ SparseMatrix PathEmbeddings::degree_rows_of(std::span<const Relation> relations)
     add_end(relation.from, lists);
     add_end(relation.to, relation.from == relation.to ? SparseMatrix() : transposed(lists));
   }
-  // A new node with no edge gets no row, as nothing is known of it.
+  // A new node with no edge and no features gets no row, as nothing is known of it.
   std::vector<bool> is_known(firsts_.back());
   for (const int32_t node : nodes) is_known[node] = true;
   for (const int32_t node : trained_nodes_) is_known[node] = true;
   for (int32_t type = 0; type < types; ++type) {
+    const bool has_features = std::ranges::contains(own_, type, &OwnFeatures::type);
     for (int32_t node = firsts_[type]; node < firsts_[type + 1]; ++node) {
-      if (!is_known[node]) continue;
+      if (!is_known[node] && !has_features) continue;
       nodes.push_back(node);
       rows.push_back(type);
     }

@@ -5,7 +5,8 @@ import random
 from library_case import LibraryCase, rows_in
 from program_case import ProgramCase, scores_only
 
-BEST = "--recipe best --walks 2 --walk-length 10"
+WALKS = "--walks 2 --walk-length 10"
+BEST = f"--recipe best {WALKS}"
 
 
 class Training(ProgramCase):
@@ -81,6 +82,14 @@ class Training(ProgramCase):
         self.write("graph.yaml", "edges:\n  - {name: r, from: a, to: b, file: pairs.txt}\n")
         self.assertEqual(self.train(f"--data . {BEST} --epochs 3")["mean"]["epochs"], 3)
 
+    def test_a_baseline_does_not_inherit_what_would_spoil_it(self):
+        self.refuses("--data demo --model han --recipe best", "HMSG's alone")
+        self.train(f"--data demo {BEST} --epochs 1", "best")
+        self.refuses("--config best/metrics.json --model han", "drop --config")
+        self.train("--data demo --epochs 1", "paper")
+        config = self.train("--config paper/metrics.json --model magnn")["config"]
+        self.assertEqual((config["supervision_share"], config["max_neighbours"]), (0.15, 100))
+
     def test_models_with_no_use_for_the_columns_refuse_them(self):
         for model in ("deepwalk", "distmult"):
             self.refuses(f"--data demo --model {model} --path-dim 8", "--path-dim")
@@ -88,12 +97,24 @@ class Training(ProgramCase):
 
 class Predicting(LibraryCase):
     def test_it_gives_the_scores_of_training(self):
-        for flags in ("stars", "follows", "rated --supervision-share 0.3", "stars --model gcn --path-dim 4"):
+        other_models = (f"stars --model {model} --path-dim 4" for model in ("gcn", "gat", "han", "magnn"))
+        for flags in ("stars", "follows", "rated --supervision-share 0.3", *other_models):
             with self.subTest(flags):
-                self.fit("linkpred", f"{BEST} --link {flags}")
+                self.fit("linkpred", f"{WALKS} --link {flags}")
                 self.shuffle_input()
                 rows = self.predict("--pairs out/predictions.csv")
                 self.assert_same_rows(rows, self.table("out/predictions.csv"), ["from", "to"], ["score"])
+
+    def test_a_new_node_with_features_alone_equals_its_trained_twin(self):
+        features = (2000, "A", "ships and ships", "", "", "")
+        self.tables["films.csv"].append(("Old", *features))
+        self.save_tables()
+        self.fit("linkpred", f"{BEST} --link stars")
+        self.tables["films.csv"].append(("New", *features))
+        self.save_tables()
+        self.write("asked.csv", ["from,to", "Old,Actor 2", "New,Actor 2"])
+        old, new = self.predict("--pairs asked.csv")
+        self.assert_same_rows([new], [old], ["to"], ["score"])
 
     def test_it_explains_a_node(self):
         self.fit("linkpred", f"{BEST} --link stars")

@@ -98,7 +98,8 @@ class Report(ProgramCase):
         self.refuses("--data demo --out out", "report.html", "--force")
 
     def test_an_id_with_a_line_break_keeps_to_one_line_of_the_ids(self):
-        self.write("facts.nt", [*(f"<p:{k}> <p:next> <p:{k + 1}> ." for k in range(20)), r'<p:0> <p:says> "two\nlines" .'])
+        chain = [f"<p:{k}> <p:next> <p:{k + 1}> ." for k in range(20)]
+        self.write("facts.nt", [*chain, r'<p:0> <p:says> "two\nlines" .'])
         self.train("--data facts.nt --model distmult --dim 2 --epochs 1", program="train_linkpred")
         ids = (self.folder / "out/embeddings/entity.ids.txt").read_text(encoding="utf-8").splitlines()
         self.assertEqual(len(ids), 22)

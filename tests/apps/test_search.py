@@ -98,7 +98,8 @@ class Search(ProgramCase):
         self.train(f"--data demo --heads 2 {SMALL}")
         self.refuses("--config out/metrics.json --recipe best", "recipe paper")
         self.refuses("--data demo --search-over lr", "--search of 2")
-        self.assertEqual(self.train("--config out/metrics.json --model magnn", "other")["config"]["max_neighbours"], 100)
+        other = self.train("--config out/metrics.json --model magnn", "other")
+        self.assertEqual(other["config"]["max_neighbours"], 100)
 
     def test_there_has_to_be_validation(self):
         self.write_people(parts=("train", "train", "test"))

@@ -14,4 +14,4 @@ add_library(metafuse_engine STATIC ${sources})
 target_include_directories(metafuse_engine PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(metafuse_engine PUBLIC metafuse_kernels fmt::fmt nlohmann_json::nlohmann_json
                       PRIVATE yaml-cpp PkgConfig::MINIZIP PkgConfig::SERD ZLIB::ZLIB metafuse::LIBCSV
-                              metafuse::LIBLINEAR PkgConfig::UTF8PROC)
+                              PkgConfig::UTF8PROC)

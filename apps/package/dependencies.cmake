@@ -23,5 +23,4 @@ function(metafuse_find_plain name header)
 endfunction()
 
 metafuse_find_plain(LIBCSV csv.h csv)
-metafuse_find_plain(LIBLINEAR linear.h linear)
 metafuse_find_plain(RANDOM123 Random123/philox.h)

@@ -1,45 +1,155 @@
+// Newton's method. The loss is quadratic wherever the same points lie inside the margin, so it ends at the
+// exact optimum after a few steps, and the Hessian changes only by the points that cross the margin.
 #include "engine/eval/svm.h"
 
-#include <linear.h>
-
-#include <memory>
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
 
 namespace metafuse {
+namespace {
+
+using Doubles = std::span<const double>;
+
+double dot_of(Doubles a, Doubles b) { return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0); }
+
+void add_scaled(std::span<double> to, double factor, Doubles from) {
+  for (size_t i = 0; i < to.size(); ++i) to[i] += factor * from[i];
+}
+
+/// A symmetric matrix, of which the lower triangle is kept.
+class Symmetric {
+ public:
+  explicit Symmetric(size_t size) : size_(size), cells_(size * size) {}
+
+  std::span<double> row(size_t index) { return {&cells_[index * size_], index + 1}; }
+
+  /// Adds factor · x xᵀ for each x, four at a time to spare loads and stores.
+  void add_outer_products(double factor, std::span<const Doubles> xs) {
+    for (; xs.size() >= 4; xs = xs.subspan(4)) {
+      const double *a = xs[0].data(), *b = xs[1].data(), *c = xs[2].data(), *d = xs[3].data();
+      for (size_t i = 0; i < size_; ++i) {
+        const double fa = factor * a[i], fb = factor * b[i], fc = factor * c[i], fd = factor * d[i];
+        double* __restrict cells = row(i).data();
+        for (size_t j = 0; j <= i; ++j) cells[j] += fa * a[j] + fb * b[j] + fc * c[j] + fd * d[j];
+      }
+    }
+    for (const Doubles x : xs) {
+      for (size_t i = 0; i < size_; ++i) add_scaled(row(i), factor * x[i], x);
+    }
+  }
+
+  /// Solves (I + this) x = b by Cholesky's method, which uses this matrix up.
+  std::vector<double> solve_with_identity(std::vector<double> b) && {
+    for (size_t i = 0; i < size_; ++i) {
+      const std::span<double> own = row(i);
+      for (size_t j = 0; j < i; ++j) own[j] = (own[j] - dot_of(own.first(j), row(j))) / row(j)[j];
+      // No pivot is below one but by rounding.
+      own[i] = std::sqrt(1 + std::max(0.0, own[i] - dot_of(own.first(i), own)));
+      b[i] = (b[i] - dot_of(own.first(i), b)) / own[i];
+    }
+    for (size_t i = size_; i-- > 0;) {
+      b[i] /= row(i)[i];
+      add_scaled(std::span(b).first(i), -b[i], row(i));
+    }
+    return b;
+  }
+
+ private:
+  size_t size_;
+  std::vector<double> cells_;
+};
+
+/// Where the loss is least along a line. `slacks` are 1 − y ⟨w, x⟩, and `rates` what a whole step takes off.
+double best_step(Doubles weights, Doubles direction, Doubles slacks, Doubles rates) {
+  constexpr int kMostRounds = 50;
+  double step = 1;
+  double low = 0;
+  double high = INFINITY;
+  for (int round = 0; round < kMostRounds; ++round) {
+    double curvature = dot_of(direction, direction);
+    double slope = dot_of(weights, direction) + step * curvature;
+    for (size_t i = 0; i < slacks.size(); ++i) {
+      const double slack = slacks[i] - step * rates[i];
+      const double rate = slack > 0 ? rates[i] : 0;
+      slope -= 2 * slack * rate;
+      curvature += 2 * rate * rate;
+    }
+    (slope < 0 ? low : high) = step;
+    const double next = step - slope / curvature;
+    if (!(std::abs(next - step) > 1e-9 * step)) break;
+    step = low < next && next < high ? next : std::midpoint(low, high);
+  }
+  return step;
+}
+
+/// Minimises |w|² / 2 + Σ max(0, 1 − y ⟨w, x⟩)². `hessian` is that of the sum at w = 0.
+std::vector<double> fit_weights(std::span<const Doubles> points, Doubles signs, Symmetric hessian) {
+  constexpr int kMostSteps = 100;
+  std::vector<double> weights(points.front().size());
+  std::vector<double> slacks(points.size(), 1);
+  std::vector<double> rates(points.size());
+  for (int steps = 0; steps < kMostSteps; ++steps) {
+    std::vector<double> downhill(weights.size());
+    add_scaled(downhill, -1, weights);
+    for (size_t i = 0; i < points.size(); ++i) {
+      if (slacks[i] > 0) add_scaled(downhill, 2 * signs[i] * slacks[i], points[i]);
+    }
+    const std::vector<double> direction = Symmetric(hessian).solve_with_identity(std::move(downhill));
+    for (size_t i = 0; i < points.size(); ++i) rates[i] = signs[i] * dot_of(points[i], direction);
+    const double step = best_step(weights, direction, slacks, rates);
+    add_scaled(weights, step, direction);
+
+    std::vector<Doubles> entering;
+    std::vector<Doubles> leaving;
+    for (size_t i = 0; i < points.size(); ++i) {
+      const bool was_inside = slacks[i] > 0;
+      slacks[i] -= step * rates[i];
+      if (was_inside != (slacks[i] > 0)) (was_inside ? leaving : entering).push_back(points[i]);
+    }
+    if (entering.empty() && leaving.empty()) break;
+    hessian.add_outer_products(2, entering);
+    hessian.add_outer_products(-2, leaving);
+  }
+  return weights;
+}
+
+}  // namespace
 
 LinearSvm::LinearSvm(const DenseMatrix& points, std::span<const std::int32_t> classes)
     : width_(points.columns + 1), classes_(classes.begin(), classes.end()) {
-  set_print_string_function([](const char* /*progress*/) {});
-  nodes_.reserve(static_cast<std::size_t>(points.rows) * (width_ + 1));
+  points_.reserve(points.rows * width_);
   for (std::int32_t row = 0; row < points.rows; ++row) {
-    const float* values = &points.values[std::int64_t{row} * points.columns];
-    for (int i = 0; i < width_; ++i) nodes_.push_back({i + 1, i < points.columns ? values[i] : 1.0});
-    nodes_.push_back({-1, 0});
+    points_.append_range(points.row(row));
+    points_.push_back(1);
   }
 }
 
-LinearSvm::~LinearSvm() = default;
-
-feature_node* LinearSvm::point(std::int32_t row) const { return &nodes_[std::int64_t{row} * (width_ + 1)]; }
-
 std::vector<std::int32_t> LinearSvm::fit_and_predict(std::span<const std::int32_t> training,
                                                      std::span<const std::int32_t> test) const {
-  std::vector<double> targets;
-  std::vector<feature_node*> rows;
+  std::vector<Doubles> points;
+  std::set<std::int32_t> classes;
   for (const std::int32_t row : training) {
-    targets.push_back(classes_[row]);
-    rows.push_back(point(row));
+    points.push_back(point(row));
+    classes.insert(classes_[row]);
   }
-  // The intercept is an ordinary, regularised weight, so liblinear is not told of it.
-  const problem examples{
-      .l = static_cast<int>(rows.size()), .n = width_, .y = targets.data(), .x = rows.data(), .bias = -1};
-  const parameter settings{.solver_type = L2R_L2LOSS_SVC, .eps = 1e-4, .C = 1};
-  const auto destroy = [](model* doomed) { free_and_destroy_model(&doomed); };
-  const std::unique_ptr<model, decltype(destroy)> fitted(::train(&examples, &settings));
+  Symmetric hessian(width_);
+  hessian.add_outer_products(2, points);
 
-  std::vector<std::int32_t> predicted;
-  predicted.reserve(test.size());
-  for (const std::int32_t row : test)
-    predicted.push_back(static_cast<std::int32_t>(::predict(fitted.get(), point(row))));
+  std::vector<std::int32_t> predicted(test.size());
+  std::vector<double> highest(test.size(), -INFINITY);
+  std::vector<double> signs(points.size());
+  for (const std::int32_t one : classes) {
+    for (size_t i = 0; i < signs.size(); ++i) signs[i] = classes_[training[i]] == one ? 1 : -1;
+    const std::vector<double> weights = fit_weights(points, signs, hessian);
+    for (size_t i = 0; i < test.size(); ++i) {
+      if (const double score = dot_of(point(test[i]), weights); score > highest[i]) {
+        highest[i] = score;
+        predicted[i] = one;
+      }
+    }
+  }
   return predicted;
 }
 

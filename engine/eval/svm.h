@@ -6,8 +6,6 @@
 
 #include "engine/io/matrices.h"
 
-struct feature_node;
-
 namespace metafuse {
 
 /// One-against-the-rest linear SVMs with squared hinge loss, C = 1 and an intercept, as scikit-learn's
@@ -15,21 +13,17 @@ namespace metafuse {
 class LinearSvm {
  public:
   LinearSvm(const DenseMatrix& points, std::span<const std::int32_t> classes);
-  ~LinearSvm();
-  LinearSvm(const LinearSvm&) = delete;
-  LinearSvm& operator=(const LinearSvm&) = delete;
 
   /// Fits the rows in `training` and returns a class for each row in `test`.
   std::vector<std::int32_t> fit_and_predict(std::span<const std::int32_t> training,
                                             std::span<const std::int32_t> test) const;
 
  private:
-  feature_node* point(std::int32_t row) const;
+  std::span<const double> point(std::int32_t row) const { return {&points_[row * width_], width_}; }
 
-  std::int32_t width_;  ///< With the intercept's constant.
+  std::size_t width_;  ///< With the intercept's constant.
   std::vector<std::int32_t> classes_;
-  mutable std::vector<feature_node>
-      nodes_;  ///< liblinear only reads them, through pointers that are not const.
+  std::vector<double> points_;
 };
 
 }  // namespace metafuse

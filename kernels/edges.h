@@ -69,11 +69,27 @@ struct Csr {
   }
 };
 
+/// A Csr's edges again, with rows that share most of their neighbours gathered into tiles, so that one load
+/// of a neighbour serves them all. A tile has a slot for each neighbour of any of its rows.
+struct Tiles {
+  static constexpr int32_t kRows = 3;
+  static constexpr int32_t kNoRow = -1;
+
+  Csr slots;                      ///< A row for each tile. A slot is neighbour << kRows | its rows' bits.
+  const int32_t* rows = nullptr;  ///< kRows for each tile. Every row is in one, and spare places are kNoRow.
+
+  MF_HOST_DEVICE bool empty() const { return rows == nullptr; }
+  MF_HOST_DEVICE int32_t row(int64_t tile, int32_t place) const { return rows[tile * kRows + place]; }
+  MF_HOST_DEVICE static int32_t neighbour(int32_t slot) { return slot >> kRows; }
+  MF_HOST_DEVICE static int32_t places(int32_t slot) { return slot & ((1 << kRows) - 1); }
+};
+
 /// The edges into a range of targets, listed from both ends, so that a gradient is gathered and never
 /// scattered. Both lists count targets from `first_target`.
 struct EdgePlan {
   Csr by_target, by_source;
   int32_t first_target = 0;
+  Tiles target_tiles, source_tiles;  ///< Either may be empty. They change a result only by rounding.
 };
 
 }  // namespace metafuse

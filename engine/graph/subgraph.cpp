@@ -130,6 +130,10 @@ Subgraph build_subgraph(Backend& backend, const Graph& graph, const Metapath& me
     walks_back.count(INT64_MAX);
     subgraph.by_source = walks_back.list();
   }
+  // Tiles only add speed, so they leave most of the room to the other subgraphs and the model.
+  const int64_t tile_bytes = (limits.bytes - subgraph.bytes()) / 8;
+  subgraph.target_tiles = {backend, subgraph.by_target, tile_bytes};
+  if (subgraph.by_source) subgraph.source_tiles = {backend, *subgraph.by_source, tile_bytes};
   return subgraph;
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "engine/error.h"
-#include "engine/graph/device_csr.h"
+#include "engine/graph/device_tiles.h"
 #include "engine/graph/metapath.h"
 #include "kernels/math/random.h"
 
@@ -14,9 +14,18 @@ struct Subgraph {
   Metapath metapath;
   DeviceCsr by_target;
   std::optional<DeviceCsr> by_source;  ///< Absent where the subgraph is its own transpose.
+  DeviceTiles target_tiles, source_tiles;
 
-  EdgePlan plan() const { return {by_target.view(), (by_source ? *by_source : by_target).view()}; }
-  int64_t bytes() const { return by_target.bytes() + (by_source ? by_source->bytes() : 0); }
+  EdgePlan plan() const {
+    return {.by_target = by_target.view(),
+            .by_source = (by_source ? *by_source : by_target).view(),
+            .target_tiles = target_tiles.view(),
+            .source_tiles = (by_source ? source_tiles : target_tiles).view()};
+  }
+  int64_t bytes() const {
+    return by_target.bytes() + (by_source ? by_source->bytes() : 0) + target_tiles.bytes() +
+           source_tiles.bytes();
+  }
 };
 
 struct SubgraphLimits {

@@ -1,5 +1,5 @@
-// Attention's work per node, around the edge loop of attention_edges.inl. Each pass first packs what its
-// edges read into one record per node, and then sweeps.
+// Attention's work per node, around the loops of attention_edges.inl and attention_tiles.inl. Each pass first
+// packs what its edges read into one record per node, and then sweeps.
 #include "kernels/attention.h"
 
 #include <atomic>
@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "kernels/cpu/attention.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/attention_edges.inl"
+#include "kernels/cpu/attention_tiles.inl"
 
 HWY_BEFORE_NAMESPACE();
 namespace metafuse::cpu::HWY_NAMESPACE {
@@ -181,6 +181,17 @@ void sweep_targets(Context& context, const AttentionSubgraph& subgraph, const St
       }
     }
   };
+  // A shift belongs to one row's neighbours, and would not bound the weights of a tile's other slots.
+  if constexpr (!Weights::kShifted) {
+    if (const Tiles& tiles = subgraph.edges.target_tiles; !tiles.empty()) {
+      const auto end_of = [&](int64_t row, float* sums) {
+        start_target<Weights>(state, subgraph, row, {}, sums);
+        return EdgeEnd{sums, mask.row_word(subgraph.edges.first_target + row)};
+      };
+      return sweep_tiles<kPass>(context, tiles, layout, state.source(0), layout.source_size(), dropout,
+                                end_of, merge, finish);
+    }
+  }
   sweep(context, edges, layout.sums_size(), sum, merge, finish);
 }
 
@@ -261,7 +272,9 @@ void backward(Context& context, const Shape& shape, const AttentionSubgraph& sub
   const EdgeDropout dropout = edge_dropout(context, shape, mask, targets.words);
   const RowDropout feature_dropout(context, subgraph.dropout, shape.stride);
   // Each block of sources has its own d_a_source and d_a_target.
-  const Matrix<float> d_a = context.scratch_rows(row_blocks(edges).count(), 2 * shape.stride);
+  const Tiles tiles = Weights::kShifted ? Tiles() : subgraph.edges.source_tiles;
+  const Blocks blocks = tiles.empty() ? row_blocks(edges) : row_blocks(tiles.slots, kTileListing);
+  const Matrix<float> d_a = context.scratch_rows(blocks.count(), 2 * shape.stride);
   std::fill_n(d_a.data, d_a.flat().size, 0.0F);
 
   const auto sum = [&](int64_t source, EdgeRange range, float* sums) {
@@ -301,7 +314,15 @@ void backward(Context& context, const Shape& shape, const AttentionSubgraph& sub
       }
     }
   };
-  sweep(context, edges, layout.sums_size(), sum, merge, finish);
+  if (tiles.empty()) {
+    sweep(context, edges, layout.sums_size(), sum, merge, finish);
+  } else if constexpr (!Weights::kShifted) {
+    const auto end_of = [&](int64_t source, float* /*sums*/) {
+      return EdgeEnd{state.source(source), mask.column_word(source)};
+    };
+    sweep_tiles<Pass::backward>(context, tiles, layout, targets.records, layout.target_size(), dropout,
+                                end_of, merge, finish);
+  }
   sum_partials(d_a, 0, shape.stride, subgraph.d_a_source.data);
   if (state.scored) sum_partials(d_a, shape.stride, shape.stride, subgraph.d_a_target.data);
 }

@@ -52,22 +52,21 @@ struct EdgeWeight {
   Mask rising;  ///< Where s + t > 0.
 };
 
-/// exp(LeakyReLU(s + t)) = max(e^s e^t, e^0.2s e^0.2t), so no edge needs an exponential. A target's terms
-/// are divided by the larger of them, which keeps every weight within e^±|s|.
+/// exp(LeakyReLU(s + t)) = e^t max(e^s, e^0.2s e^-0.8t), and the softmax cancels e^t. So an edge needs one
+/// product and no exponential. A t beyond every s acts like the nearest that is, which keeps weights finite.
 struct FactoredWeights {
   static constexpr bool kShifted = false;
   static constexpr float kLargestScore = 25;
 
   static HWY_INLINE Terms of_source(Value s) { return {exp_of(s), exp_of(s * kLeakySlope)}; }
   static HWY_INLINE Terms of_target(Value t) {
-    const Mask rising = t > 0.0F;
-    const Value smaller = exp_of(select(rising, kLeakySlope - 1, 1 - kLeakySlope) * t);
-    return {select(rising, 1.0F, smaller), select(rising, smaller, 1.0F)};
+    constexpr float kBeyond = kLargestScore + 1;
+    const Value nearest = select(t > kBeyond, kBeyond, select(Value(-kBeyond) > t, -kBeyond, t));
+    return {1.0F, exp_of(nearest * (kLeakySlope - 1))};
   }
-  static HWY_INLINE EdgeWeight of_edge(Terms a, Terms b) {
-    const Value rising = a.first * b.first;
-    const Value falling = a.second * b.second;
-    return {max_of(rising, falling), rising > falling};
+  static HWY_INLINE EdgeWeight of_edge(Terms source, Terms target) {
+    const Value falling = source.second * target.second;
+    return {max_of(source.first, falling), source.first > falling};
   }
 };
 
@@ -125,45 +124,81 @@ struct EdgeDropout {
   const uint32_t* neighbour_words = nullptr;  ///< One per node at the other end.
 };
 
+/// A node as its edges see it.
+struct EdgeEnd {
+  const float* record;  ///< Holds its terms.
+  uint32_t word;
+};
+
+constexpr bool has_rising_sums(Pass pass) { return pass == Pass::train_scored || pass == Pass::backward; }
+
+/// What an edge's row is multiplied by, in a node's two sums.
+struct KeptWeights {
+  Value all, rising;
+};
+
+/// Weighs and tallies one node's edges, for the heads in the vector at `lane`.
+template <Pass kPass, class Weights, class Shape>
+struct EdgeWeigher {
+  Terms own_terms;
+  Words own_words;
+  Value tally, rising_tally;
+
+  HWY_INLINE EdgeWeigher(RecordLayout<Shape> layout, EdgeEnd own, const EdgeDropout& dropout, int64_t lane)
+      : own_terms(layout.terms(own.record, lane)), own_words(splat_word(own.word)) {
+    if constexpr (kPass != Pass::evaluate)
+      own_words = multiply_words(own_words, load_words(dropout.head_words + lane));
+  }
+
+  /// `gate` passes a weight on, or makes it zero for a node that is no neighbour.
+  template <class Gate>
+  HWY_INLINE KeptWeights weigh(RecordLayout<Shape> layout, const float* record, int64_t lane,
+                               const EdgeDropout& dropout, int32_t neighbour, const Gate& gate) {
+    const Terms terms = layout.terms(record, lane);
+    const auto [ungated, rising] =
+        kPass == Pass::backward ? Weights::of_edge(own_terms, terms) : Weights::of_edge(terms, own_terms);
+    const Value weight = gate(ungated);
+    const Value counted = kPass == Pass::backward ? weight * load(record + layout.extra() + lane) : weight;
+    tally = tally + counted;
+    if constexpr (kPass == Pass::evaluate) return {weight, weight};
+    if constexpr (has_rising_sums(kPass)) rising_tally = rising_tally + where(rising, counted);
+    const Value kept =
+        where(keeps(own_words, splat_word(dropout.neighbour_words[neighbour]), splat_word(dropout.threshold)),
+              weight);
+    return {kept, where(rising, kept)};
+  }
+
+  HWY_INLINE void write_tallies(RecordLayout<Shape> layout, float* sums, int64_t lane, Write write) {
+    write_to(sums + layout.tally() + lane, std::exchange(tally, Value()), write);
+    if constexpr (has_rising_sums(kPass))
+      write_to(sums + layout.rising_tally() + lane, std::exchange(rising_tally, Value()), write);
+  }
+};
+
 /// Fills `sums` from a stretch of one node's edges. `own` holds that node's terms.
 template <Pass kPass, class Weights, class Shape>
 HWY_INLINE void sum_edges(const RecordLayout<Shape> layout, const Neighbours all, const float* own,
                           const EdgeDropout dropout, uint32_t own_word, float* sums) {
   // The rising sums reread a batch's rows, which are then in the first-level cache.
   constexpr int64_t kBatch = 48;
-  constexpr bool kRising = kPass == Pass::train_scored || kPass == Pass::backward;
+  constexpr bool kRising = has_rising_sums(kPass);
   constexpr bool kTuned = std::is_same_v<Shape, TunedShape>;
   const Shape shape = layout.shape;
   HWY_ALIGN float kept[kBatch * kLanes];
   HWY_ALIGN float kept_rising[kBatch * kLanes];
   for (int64_t lane = 0; lane < shape.period; lane += kLanes) {
-    const Terms own_terms = layout.terms(own, lane);
-    Words own_words = splat_word(own_word);
-    if constexpr (kPass != Pass::evaluate)
-      own_words = multiply_words(own_words, load_words(dropout.head_words + lane));
-    const Words threshold = splat_word(dropout.threshold);
+    EdgeWeigher<kPass, Weights, Shape> weigher(layout, {own, own_word}, dropout, lane);
     int64_t done = 0;
     do {
       const Neighbours batch{all.ids + done, std::min(kBatch, all.count - done), all.rows, all.stride,
                              all.readable - done};
       const Write write = done == 0 ? Write::assign : Write::add;
-      Value tally;
-      Value rising_tally;
       const auto weigh = [&](int64_t k) {
         batch.fetch_ahead(k);
-        const float* record = batch.row(k);
-        const auto [weight, rising] = Weights::of_edge(own_terms, layout.terms(record, lane));
-        const Value counted =
-            kPass == Pass::backward ? weight * load(record + layout.extra() + lane) : weight;
-        tally = tally + counted;
-        if constexpr (kPass == Pass::evaluate) return Value(weight);
-        const Value dropped =
-            where(keeps(own_words, splat_word(dropout.neighbour_words[batch.ids[k]]), threshold), weight);
-        if constexpr (kRising) {
-          rising_tally = rising_tally + where(rising, counted);
-          store(kept_rising + k * kLanes, where(rising, dropped));
-        }
-        return dropped;
+        const KeptWeights weights = weigher.weigh(layout, batch.row(k), lane, dropout, batch.ids[k],
+                                                  [](Value weight) { return weight; });
+        if constexpr (kRising) store(kept_rising + k * kLanes, weights.rising);
+        return weights.all;
       };
       const auto gather_stored = [&](const float* weights, float* row) {
         for_register_runs(ceil_div(shape.stride - lane, shape.period), [&](auto count, int64_t first) {
@@ -178,11 +213,8 @@ HWY_INLINE void sum_edges(const RecordLayout<Shape> layout, const Neighbours all
         for (int64_t k = 0; k < batch.count; ++k) store(kept + k * kLanes, weigh(k));
         gather_stored(kept, sums);
       }
-      write_to(sums + layout.tally() + lane, tally, write);
-      if constexpr (kRising) {
-        gather_stored(kept_rising, sums + layout.rising_row());
-        write_to(sums + layout.rising_tally() + lane, rising_tally, write);
-      }
+      weigher.write_tallies(layout, sums, lane, write);
+      if constexpr (kRising) gather_stored(kept_rising, sums + layout.rising_row());
       done += kBatch;
     } while (done < all.count);
   }

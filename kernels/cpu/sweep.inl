@@ -14,16 +14,25 @@ namespace metafuse::cpu::HWY_NAMESPACE {
 
 inline constexpr int64_t kGroupRows = 64;
 
-inline Blocks row_blocks(const Csr& edges) { return {edges.rows, kGroupRows}; }
-
 /// Rows that are nearly dense take turns at a window of this many neighbours, which meanwhile stays in
 /// the second-level cache.
 inline constexpr int64_t kWindow = 640;
 inline constexpr int64_t kIdsPerLine = 16;
 
-inline bool is_dense(const Csr& edges, Range rows) {
+/// What a sweep's Csr lists: nodes and their neighbours, or tiles and their slots.
+struct Listing {
+  int64_t group_rows = kGroupRows;
+  int64_t ids_per_node = 1;
+};
+
+inline constexpr Listing kTileListing{kGroupRows / 2, 1 << Tiles::kRows};
+
+inline Blocks row_blocks(const Csr& edges, Listing listing = {}) { return {edges.rows, listing.group_rows}; }
+
+inline bool is_dense(const Csr& edges, Range rows, Listing listing = {}) {
   const int64_t count = edges.offsets[rows.end] - edges.offsets[rows.begin];
-  return edges.columns > 2 * kWindow && count * 10 > rows.size() * edges.columns;
+  const int64_t nodes = edges.columns / listing.ids_per_node;
+  return nodes > 2 * kWindow && count * 10 > rows.size() * nodes;
 }
 
 /// The leading edges whose neighbours lie below `limit`. A binary search would wait for lines far ahead.
@@ -41,7 +50,7 @@ inline EdgeRange edges_below(const int32_t* ids, EdgeRange edges, int64_t limit)
 ///   finish(row, sums, block) ends a row of one of the row_blocks.
 template <class Sum, class Merge, class Finish>
 void sweep(Context& context, const Csr& edges, int64_t sums_size, const Sum& sum, const Merge& merge,
-           const Finish& finish) {
+           const Finish& finish, Listing listing = {}) {
   const Matrix<float> piece_sums = context.scratch_rows(edges.piece_count(), sums_size);
   context.parallel_for(edges.piece_count(), [&](int64_t index, int /*worker*/) {
     const Csr::Piece piece = edges.piece(index);
@@ -57,9 +66,10 @@ void sweep(Context& context, const Csr& edges, int64_t sums_size, const Sum& sum
     EdgeRange left[kGroupRows];
     for (int64_t i = 0; i < rows.size(); ++i) left[i] = edges.split(rows.begin + i).lead;
     const int32_t* ids = edges.neighbours.data;
-    for (int64_t window = 0; window < edges.columns; window += kWindow) {
+    const int64_t width = kWindow * listing.ids_per_node;
+    for (int64_t window = 0; window < edges.columns; window += width) {
       for (int64_t i = 0; i < rows.size(); ++i) {
-        const EdgeRange inside = edges_below(ids, left[i], window + kWindow);
+        const EdgeRange inside = edges_below(ids, left[i], window + width);
         // The rows' lists are too many for the hardware's prefetcher to follow.
         const EdgeRange next = left[(i + 1) % rows.size()];
         const int64_t ahead = std::min(next.end, next.begin + (inside.end - inside.begin) + 2 * kIdsPerLine);
@@ -73,13 +83,13 @@ void sweep(Context& context, const Csr& edges, int64_t sums_size, const Sum& sum
   };
 
   const Matrix<float> worker_sums = context.scratch_rows(context.threads() * (kGroupRows + 1), sums_size);
-  const Blocks blocks = row_blocks(edges);
+  const Blocks blocks = row_blocks(edges, listing);
   context.parallel_for(blocks.count(), [&](int64_t block, int worker) {
     const Matrix<float> sums = worker_sums.slice(worker * (kGroupRows + 1), kGroupRows + 1);
     const Range all = blocks[block];
-    for (int64_t first = all.begin; first < all.end; first += kGroupRows) {
-      const Range rows{first, std::min(all.end, first + kGroupRows)};
-      const bool windowed = is_dense(edges, rows);
+    for (int64_t first = all.begin; first < all.end; first += listing.group_rows) {
+      const Range rows{first, std::min(all.end, first + listing.group_rows)};
+      const bool windowed = is_dense(edges, rows, listing);
       if (windowed) sum_by_windows(rows, sums, sums.row(kGroupRows));
       for (int64_t row = rows.begin; row < rows.end; ++row) {
         if (!windowed) sum(row, edges.split(row).lead, sums.data);

@@ -105,11 +105,14 @@ MF_FORMULA Mask keeps(Words a, Words b, Words threshold) {
 }
 
 /// Covers `vectors` vectors with runs that fit the registers: visit(count as a constant, first vector).
-template <class Visit>
+template <int kLongest = 8, class Visit>
 HWY_INLINE void for_register_runs(int64_t vectors, const Visit& visit) {
+  constexpr int kHalf = kLongest / 2;
   int64_t first = 0;
-  for (; first + 8 <= vectors; first += 8) visit(std::integral_constant<int, 8>(), first);
-  if (first + 4 <= vectors) visit(std::integral_constant<int, 4>(), std::exchange(first, first + 4));
+  for (; first + kLongest <= vectors; first += kLongest)
+    visit(std::integral_constant<int, kLongest>(), first);
+  if (first + kHalf <= vectors)
+    visit(std::integral_constant<int, kHalf>(), std::exchange(first, first + kHalf));
   for (; first < vectors; ++first) visit(std::integral_constant<int, 1>(), first);
 }
 

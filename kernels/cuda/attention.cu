@@ -3,7 +3,7 @@
 
 #include "kernels/cuda/attention_state.h"
 #include "kernels/cuda/operations.h"
-#include "kernels/cuda/sweep.h"
+#include "kernels/cuda/tile_sweep.h"
 
 namespace metafuse::gpu {
 namespace {
@@ -100,17 +100,18 @@ class AttentionSweep {
             *skip_rows(job_.state.source_scores + head_, source, job_.state.layout.heads)};
   }
 
-  __device__ void add(Sum& sum, const EdgeGroup<Edge>& group) const {
+  template <class Group>
+  __device__ void add(Sum& sum, const Group& group) const {
     float scores[kGroupEdges];
     float largest = -FLT_MAX;
     for (int32_t k = 0; k < kGroupEdges; ++k) {
       scores[k] = leaky_relu(group.edges[k].source.score + target_score_);
-      largest = fmaxf(largest, scores[k]);
+      largest = fmaxf(largest, group.is_stranger(k) ? -FLT_MAX : scores[k]);
     }
     sum.raise_largest(largest);
     for (int32_t k = 0; k < kGroupEdges; ++k) {
       const Edge& edge = group.edges[k];
-      const float weight = select(k < group.size, fast_exp(scores[k] - sum.largest), 0);
+      const float weight = select(group.counts(k), fast_exp(scores[k] - sum.largest), 0);
       sum.total += weight;
       if constexpr (kTraining) {
         const float slope = leaky_slope(scores[k]);
@@ -151,13 +152,13 @@ class AttentionSweep {
 
 template <bool kTraining>
 void sweep_targets(Device& device, const std::vector<PrepareJob>& jobs) {
-  std::vector<SweepTask<AttentionSweep<kTraining>>> tasks;
-  tasks.reserve(jobs.size());
+  MixedSweeps<AttentionSweep<kTraining>> sweeps;
   for (const auto& [subgraph, state] : jobs) {
-    tasks.push_back(
-        {subgraph.edges.by_target, state.layout.lanes, {state, subgraph.out, subgraph.edges.first_target}});
+    const EdgePlan& edges = subgraph.edges;
+    sweeps.add(edges.by_target, edges.target_tiles, state.layout.lanes,
+               {state, subgraph.out, edges.first_target});
   }
-  run_sweeps(device, std::move(tasks));
+  std::move(sweeps).run(device);
 }
 
 }  // namespace

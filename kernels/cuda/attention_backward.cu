@@ -4,7 +4,7 @@
 #include "kernels/cuda/attention_state.h"
 #include "kernels/cuda/column_sums.h"
 #include "kernels/cuda/operations.h"
-#include "kernels/cuda/sweep.h"
+#include "kernels/cuda/tile_sweep.h"
 
 namespace metafuse::gpu {
 namespace {
@@ -95,12 +95,15 @@ class AttentionBackwardSweep {
             *skip_rows(job_.gradients.targets + head_, target, job_.state.layout.heads)};
   }
 
-  __device__ void add(Sum& sum, const EdgeGroup<Edge>& group) const {
+  template <class Group>
+  __device__ void add(Sum& sum, const Group& group) const {
     for (int32_t k = 0; k < kGroupEdges; ++k) {
       const Edge& edge = group.edges[k];
       const float score = leaky_relu(own_.score + edge.target.score);
       const float slope = leaky_slope(score);
-      const float weight = fast_exp(score - edge.target.largest) * select(k < group.size, 1, 0);
+      // A stranger's score may lie far above the target's largest.
+      const float exponent = group.is_stranger(k) ? 0 : score - edge.target.largest;
+      const float weight = fast_exp(exponent) * select(group.counts(k), 1, 0);
       const float kept = select(mask_.keeps(edge.target.dropout_word * own_.dropout_word), weight, 0);
       sum.g.add(kept, edge.g);
       sum.sloped_g.add(kept * slope, edge.g);
@@ -195,13 +198,13 @@ AttentionGradients gradient_scratch(Device& device, const AttentionSubgraph& sub
 
 void run(Device& device, const AttentionBackward& op) {
   std::vector<BackwardJob> jobs;
-  std::vector<SweepTask<AttentionBackwardSweep>> sweeps;
+  MixedSweeps<AttentionBackwardSweep> sweeps;
   std::vector<ColumnSums<ScoreVectorTerms>> sums;
   for (const AttentionSubgraph& subgraph : op.subgraphs) {
     const AttentionState state = AttentionState::of(subgraph, op.heads, subgraph.state.data);
     const AttentionGradients gradients = gradient_scratch(device, subgraph, state.layout);
     jobs.push_back({subgraph, state, gradients});
-    sweeps.push_back({subgraph.edges.by_source, state.layout.lanes, {state, gradients}});
+    sweeps.add(subgraph.edges.by_source, subgraph.edges.source_tiles, state.layout.lanes, {state, gradients});
     sums.push_back({.terms = {jobs.back()},
                     .rows = subgraph.features.rows,
                     .columns = static_cast<int32_t>(Slices::quads_per_node(state.layout.lanes))});
@@ -209,7 +212,7 @@ void run(Device& device, const AttentionBackward& op) {
   launch_batches(device, prepare_targets_thread_per_head, jobs, [&](const BackwardJob& job) {
     return int64_t{job.subgraph.edges.by_target.rows} * op.heads;
   });
-  run_sweeps(device, std::move(sweeps));
+  std::move(sweeps).run(device);
   launch_batches(
       device, finish_sources_thread_per_head, jobs,
       [&](const BackwardJob& job) { return job.subgraph.features.rows * op.heads; }, JobOrder::kernel_loops);

@@ -27,6 +27,10 @@ struct EdgeGroup {
   Edge edges[kGroupEdges];
   int32_t size;
   int64_t first;  ///< The first edge's place in the Csr.
+
+  /// Whether slot k holds a node that is no neighbour of this row, as in a tile.
+  __device__ static bool is_stranger(int32_t /*k*/) { return false; }
+  __device__ bool counts(int32_t k) const { return k < size; }
 };
 
 template <class Sweep>
@@ -68,9 +72,12 @@ __device__ typename Sweep::Sum sum_edges(const Sweep& sweep, const Csr& edges, E
   return sum;
 }
 
-// Asking for only two blocks on a multiprocessor leaves registers for a whole group of edges.
 template <class Sweep>
-__global__ void __launch_bounds__(kBlockThreads, 2)
+inline constexpr bool kHasLargeSum = sizeof(typename Sweep::Sum) > 128;
+
+// Asking for few blocks on a multiprocessor leaves registers for a whole group of edges.
+template <class Sweep>
+__global__ void __launch_bounds__(kBlockThreads, kHasLargeSum<Sweep> ? 1 : 2)
     sweep_pieces_and_rows(__grid_constant__ InPlace<Batch<SweepTask<Sweep>>> batch) {
   const auto [task, thread] = batch.my_place();
   const auto [index, lane] = row_and_lane(task.lanes, thread);
@@ -100,7 +107,7 @@ template <class Sweep>
 __global__ void __launch_bounds__(kBlockThreads, 1)
     merge_long_rows(__grid_constant__ InPlace<Batch<SweepTask<Sweep>>> batch) {
   using Sum = typename Sweep::Sum;
-  constexpr int32_t kLoadedTogether = sizeof(Sum) <= 48 ? 8 : 4;
+  constexpr int32_t kLoadedTogether = kHasLargeSum<Sweep> ? 1 : sizeof(Sum) <= 48 ? 8 : 4;
   const auto [task, thread] = batch.my_place();
   const auto [row, lane] = row_and_lane(task.lanes, thread);
   if (row >= task.edges.rows || !task.edges.is_cut(row)) return;

@@ -104,6 +104,43 @@ TEST_P(AttentionOp, ScoresFarApart) {
   }
 }
 
+TEST_P(AttentionOp, TilesOfAnyGraph) {
+  for (const auto& [name, graph] : small_graphs()) {
+    for (const int32_t piece_edges : {0, 3}) {
+      const AttentionCase shape{.subgraphs = {{graph}, {graph, graph.rows() <= graph.columns}},
+                                .layout = {.piece_edges = piece_edges, .tiled = true}};
+      EXPECT_TRUE(agrees(backend(), shape)) << name << ", " << shape.layout;
+    }
+  }
+}
+
+TEST_P(AttentionOp, TilesOfAnyWidthAndScores) {
+  for (const auto& [width, heads] : {std::pair{64, 8}, {33, 3}, {112, 1}}) {
+    for (const float spread : {0.0F, 15.0F, 10'000.0F}) {
+      for (const bool training : {true, false}) {
+        const AttentionCase shape{
+            .subgraphs = {{.graph = near_dense_graph(7, 60, 0.6), .same_nodes = true, .first_target = 9}},
+            .width = width,
+            .heads = heads,
+            .dropout = 0.3F,
+            .training = training,
+            .layout = {.piece_edges = 0, .tiled = true},
+            .score_spread = spread};
+        EXPECT_TRUE(agrees(backend(), shape))
+            << width << " wide, spread " << spread << ", training " << training;
+      }
+    }
+  }
+}
+
+TEST_P(AttentionOp, TilesPastAWindowOfSources) {
+  const HostCsr graph = near_dense_graph(5, 1400, 0.3);
+  EXPECT_TRUE(agrees(backend(), AttentionCase{.subgraphs = {{graph, true}, {transposed(graph)}},
+                                              .width = 4,
+                                              .heads = 2,
+                                              .layout = {.tiled = true}}));
+}
+
 TEST_P(AttentionOp, RangeOfTargets) {
   for (const auto& [width, heads] : {std::pair{64, 8}, {33, 3}}) {
     const AttentionCase shape{

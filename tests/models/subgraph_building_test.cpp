@@ -1,9 +1,11 @@
+#include <ranges>
 #include <set>
 
 #include "engine/graph/demo.h"
 #include "engine/graph/subgraph.h"
 #include "tests/backends.h"
 #include "tests/models/star_graph.h"
+#include "tests/reference/graphs.h"
 
 namespace metafuse {
 namespace {
@@ -60,6 +62,43 @@ TEST_P(SubgraphBuilding, GivesTheSetOfPairsAndItsTranspose) {
     EXPECT_EQ(pairs_in(backend(), subgraph.plan().by_target), expected) << spelling;
     EXPECT_EQ(pairs_in(backend(), subgraph.plan().by_source, true), expected) << spelling;
   }
+}
+
+NodePairs pairs_in(Backend& backend, const Tiles& tiles) {
+  const auto rows =
+      download(backend, View<const int32_t>{tiles.rows, int64_t{tiles.slots.rows} * Tiles::kRows});
+  NodePairs pairs;
+  for (const auto& [tile, slot] : pairs_in(backend, tiles.slots)) {
+    for (int32_t place = 0; place < Tiles::kRows; ++place) {
+      if ((slot >> place & 1) != 0) pairs.emplace(rows[tile * Tiles::kRows + place], Tiles::neighbour(slot));
+    }
+  }
+  return pairs;
+}
+
+DeviceCsr on_device(Backend& backend, const reference::HostCsr& graph) {
+  return {backend, graph.columns, {backend, graph.offsets}, {backend, graph.neighbours}};
+}
+
+TEST_P(SubgraphBuilding, TilesGatherRowsThatAreAlikeAndHoldTheSamePairs) {
+  const reference::HostCsr kinds = reference::near_dense_graph(20, 900, 0.3);
+  reference::HostCsr graph{.columns = kinds.columns};
+  for (int32_t row = 0; row < 301; ++row) {
+    auto list = kinds.row(row % kinds.rows()) | std::ranges::to<std::vector>();
+    list.push_back(row);
+    graph.add_row(row == 7 ? std::vector<int32_t>() : list);
+  }
+  const DeviceCsr edges = on_device(backend(), graph);
+  const DeviceTiles tiles(backend(), edges, INT64_MAX);
+  ASSERT_FALSE(tiles.view().empty());
+  EXPECT_EQ(pairs_in(backend(), tiles.view()), pairs_in(backend(), edges.view()));
+  EXPECT_LT(tiles.view().slots.neighbours.size, graph.edge_count() * 2 / 5);
+  EXPECT_TRUE(DeviceTiles(backend(), edges, tiles.bytes() / 2).view().empty());
+}
+
+TEST_P(SubgraphBuilding, RowsWithLittleInCommonGetNoTiles) {
+  const DeviceCsr edges = on_device(backend(), reference::near_dense_graph(700, 700, 0.15));
+  EXPECT_TRUE(DeviceTiles(backend(), edges, INT64_MAX).view().empty());
 }
 
 TEST_P(SubgraphBuilding, RefusesAHubBeforeAllocatingAnything) {

@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cfloat>
+#include <map>
 
 namespace metafuse::reference {
 namespace {
@@ -93,8 +94,31 @@ Csr Trial::put(const HostCsr& graph, Layout layout) {
           layout.piece_edges == Layout::kBackendsOwn ? backend_.piece_edges() : layout.piece_edges};
 }
 
+Tiles Trial::put_tiles(const HostCsr& graph, Layout layout) {
+  if (!layout.tiled) return {};
+  const auto tiles = static_cast<int32_t>(ceil_div(graph.rows(), Tiles::kRows));
+  HostCsr slots{.columns = graph.columns << Tiles::kRows};
+  std::vector<int32_t> rows;
+  for (int32_t tile = 0; tile < tiles; ++tile) {
+    std::map<int32_t, int32_t> places;
+    for (int32_t place = 0; place < Tiles::kRows; ++place) {
+      const int32_t row = graph.rows() - 1 - tile - place * tiles;
+      rows.push_back(row < 0 ? Tiles::kNoRow : row);
+      if (row < 0) continue;
+      for (const int32_t neighbour : graph.row(row)) places[neighbour] |= 1 << place;
+    }
+    std::vector<int32_t> list;
+    list.reserve(places.size());
+    for (const auto& [neighbour, bits] : places) list.push_back(neighbour << Tiles::kRows | bits);
+    slots.add_row_as_it_is(list);
+  }
+  return {put(slots, layout), put(rows).data};
+}
+
 EdgePlan Trial::put_plan(const HostCsr& by_target, int32_t first_target, Layout layout) {
-  return {put(by_target, layout), put(transposed(by_target), layout), first_target};
+  const HostCsr by_source = transposed(by_target);
+  return {put(by_target, layout), put(by_source, layout), first_target, put_tiles(by_target, layout),
+          put_tiles(by_source, layout)};
 }
 
 }  // namespace metafuse::reference

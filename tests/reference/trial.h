@@ -29,6 +29,7 @@ struct Layout {
 
   int32_t piece_edges = kBackendsOwn;
   int64_t spare_edges = 0;  ///< Capacity past the last edge, which holds ids that are out of range.
+  bool tiled = false;       ///< A plan then has tiles, whose rows lie far apart.
 };
 
 /// The float roundings, of a result's magnitude, that are allowed where the longest sum has `terms` terms.
@@ -96,6 +97,7 @@ class Trial {
     return matrix;
   }
   Csr put(const HostCsr& graph, Layout layout = {});
+  Tiles put_tiles(const HostCsr& graph, Layout layout);
   EdgePlan put_plan(const HostCsr& by_target, int32_t first_target, Layout layout = {});
 
   /// Checks memory that is already on the back end. The padding of floats must be zero.

@@ -63,6 +63,7 @@ struct Settings {
 
   std::string device = "auto";
   std::int32_t threads = 0;        ///< Zero takes every core.
+  std::int32_t side_by_side = 0;   ///< The most runs or trials at a time; zero leaves it to the device.
   std::uint64_t memory_limit = 0;  ///< In bytes; zero takes what the device has free.
   std::string out;
   double checkpoint_seconds = 30;

@@ -156,6 +156,8 @@ void add_flags(Flags& flags, Settings& settings, std::string& resumed) {
   flags.group("Machine and output");
   flags.text("--device", settings.device, "auto, cpu, cuda or cuda:N");
   flags.number("--threads", settings.threads, 0, 1024, "CPU threads; 0 takes every core");
+  flags.number("--side-by-side", settings.side_by_side, 0, 64,
+               "Repeats or trials at a time; 0 is up to 10 on a GPU and 1 on the CPU");
   flags.size("--memory-limit", settings.memory_limit, "Such as 2G; the default is what the device has free");
   flags.text("--out", settings.out, "The folder for the results");
   flags.toggle("--force", settings.force, "Replaces an earlier run in --out");

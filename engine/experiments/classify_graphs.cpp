@@ -28,24 +28,23 @@ std::vector<std::vector<int32_t>> draw_batches(std::vector<int32_t> graphs, int3
 
 class CrossValidation {
  public:
-  CrossValidation(Experiment& experiment, const GraphSet& set, const Labels& labels)
-      : experiment_(experiment),
-        settings_(experiment.settings()),
-        set_(set),
+  CrossValidation(const GraphSet& set, const Labels& labels)
+      : set_(set),
         labels_(labels),
-        device_graph_(experiment.device_graph(set.joined)),
         held_out_{set.graphs.count, static_cast<int32_t>(labels.class_names.size())},
         folds_(set.graphs.count) {
     held_out_.values.resize(int64_t{held_out_.rows} * held_out_.columns);
   }
 
-  Scores run_fold(uint64_t seed, int32_t fold) {
-    const NodeSplit split = split_into_folds(labels_, settings_.folds, fold, seed);
-    Trainer trainer(experiment_.backend(), settings_, seed);
-    const ModelRequest request = experiment_.request(trainer, device_graph_, {});
+  Scores run_fold(Experiment& experiment, uint64_t seed) {
+    const Settings& settings = experiment.settings();
+    const int32_t fold = experiment.fold();
+    const NodeSplit split = split_into_folds(labels_, settings.folds, fold, seed);
+    Trainer trainer(experiment.backend(), settings, seed);
+    const ModelRequest request = experiment.request(trainer, experiment.kept_device_graph(set_.joined), {});
     const std::unique_ptr<RgcnEncoder> encoder = make_graph_encoder(request, set_);
     std::deque<GraphBatch> batches;
-    for (std::vector<int32_t>& graphs : draw_batches(split.train, settings_.batch_size, seed))
+    for (std::vector<int32_t>& graphs : draw_batches(split.train, settings.batch_size, seed))
       batches.emplace_back(request, *encoder, set_, std::move(graphs), Mode::training);
     if (!split.validation.empty())
       batches.emplace_back(request, *encoder, set_, split.validation, Mode::evaluation);
@@ -57,9 +56,9 @@ class CrossValidation {
           {&batch, &tasks.emplace_back(head, batch.embeddings(0), batch.embedded_nodes(0))});
     schedule.validation = schedule.steps.back();
     if (!split.validation.empty()) schedule.steps.pop_back();
-    experiment_.train(trainer, schedule);
+    experiment.train(trainer, schedule);
 
-    RunFolder* folder = experiment_.folder_for_outputs();
+    RunFolder* folder = experiment.folder_for_outputs();
     std::vector<int32_t> wanted = split.test;
     if (folder != nullptr) {
       wanted.resize(set_.graphs.count);
@@ -73,39 +72,36 @@ class CrossValidation {
       std::ranges::copy(predicted.row(row), held_out_.row(graph).begin());
       folds_[graph] = fmt::to_string(fold + 1);
     }
-    if (folder != nullptr) save(*folder, request, tested, head);
-    if (experiment_.folder() != nullptr && seed == settings_.seed && fold + 1 == settings_.folds) {
-      experiment_.folder()->write(kPredictionsFile, [&](std::ostream& out) {
+    if (folder != nullptr) save(experiment, *folder, request, tested, head);
+    if (experiment.folder() != nullptr && seed == settings.seed && fold + 1 == settings.folds) {
+      experiment.folder()->write(kPredictionsFile, [&](std::ostream& out) {
         write_label_predictions(out, set_.graphs, labels_, held_out_, "fold", folds_);
       });
     }
-    if (ReportPage* page = experiment_.page()) add_tested(*page, labels_, held_out_, split.test);
+    if (ReportPage* page = experiment.page()) add_tested(*page, labels_, held_out_, split.test);
     return label_scores(labels_, held_out_, split.test);
   }
 
  private:
-  void save(RunFolder& folder, const ModelRequest& request, GraphBatch& all, const LabelHead& head) const {
+  void save(Experiment& experiment, RunFolder& folder, const ModelRequest& request, GraphBatch& all,
+            const LabelHead& head) const {
     auto metadata = label_metadata("graph_classification", set_.graphs.name, labels_, head);
     metadata["graph_node_types"] = nlohmann::json(set_.type_names).dump();
     metadata["undirected"] = set_.undirected ? "true" : "false";
-    experiment_.save(folder, request, all, std::move(metadata));
-    experiment_.save_embeddings(folder, set_.graphs, all.unpadded_embeddings());
+    experiment.save(folder, request, all, std::move(metadata));
+    experiment.save_embeddings(folder, set_.graphs, all.unpadded_embeddings());
   }
 
-  Experiment& experiment_;
-  const Settings& settings_;
   const GraphSet& set_;
   const Labels& labels_;
-  DeviceGraph device_graph_;
   DenseMatrix held_out_;  ///< Each graph's prediction by the fold that tested it.
   std::vector<std::string> folds_;
 };
 
 }  // namespace
 
-void classify_graphs(const Settings& given) {
-  Experiment experiment(given);
-  const Settings& settings = experiment.settings();
+void classify_graphs(const Settings& settings) {
+  Experiment job(settings);
   GraphSet set = load_graph_set(settings.data);
   set.joined = without_relations(std::move(set.joined), settings.drop_relations);
   const std::string& name = set.joined.name;
@@ -118,16 +114,20 @@ void classify_graphs(const Settings& given) {
   if (labelled < settings.folds)
     throw InputError("{}: {} labelled graphs cannot fill {} folds; lower --folds", name, labelled,
                      settings.folds);
-  experiment.state(fmt::format("data: {}; {} graphs {}; {} nodes of {} types, and {} relations", name,
-                               set.graphs.count, labels_in_words(labels), set.first_nodes.back(),
-                               set.type_names.size(), set.joined.relations.size()));
-  experiment.state(
+  job.state(fmt::format("data: {}; {} graphs {}; {} nodes of {} types, and {} relations", name,
+                        set.graphs.count, labels_in_words(labels), set.first_nodes.back(),
+                        set.type_names.size(), set.joined.relations.size()));
+  job.state(
       fmt::format("split: {}-fold cross-validation; each run validates on every tenth of its other graphs",
                   settings.folds));
-  experiment.depend_on(labels);
-  experiment.depend_on(set.first_nodes);
-  CrossValidation folds(experiment, set, labels);
-  experiment.repeat([&](uint64_t seed) { return folds.run_fold(seed, experiment.fold()); });
+  job.depend_on(labels);
+  job.depend_on(set.first_nodes);
+  // Only the first seed's predictions are written, and other seeds may run beside it.
+  CrossValidation first(set, labels);
+  job.repeat([&](Experiment& experiment, uint64_t seed) {
+    return seed == settings.seed ? first.run_fold(experiment, seed)
+                                 : CrossValidation(set, labels).run_fold(experiment, seed);
+  });
 }
 
 }  // namespace metafuse

@@ -51,19 +51,18 @@ Scores test_embedding_scores(const DenseMatrix& embeddings, const Labels& labels
 }  // namespace
 
 void classify_nodes(const Settings& given) {
-  Experiment experiment(given);
-  const Settings& settings = experiment.settings();
-  Backend& backend = experiment.backend();
-  const Graph graph = without_relations(load_graph(settings.data), settings.drop_relations);
-  const LabelledType target = labelled_type(graph, settings.target);
+  Experiment job(given);
+  const Graph graph = without_relations(load_graph(given.data), given.drop_relations);
+  const LabelledType target = labelled_type(graph, given.target);
   const NodeType& nodes = graph.node_types[target.index];
-  DeviceGraph device_graph = experiment.device_graph(graph);
 
-  if (settings.split && !target.labels.split.empty())
+  if (given.split && !target.labels.split.empty())
     throw InputError("--split: {} has its own split of {}; drop the flag", graph.name, nodes.name);
-  const std::array<double, 3> shares = settings.split.value_or(kNodeShares);
+  const std::array<double, 3> shares = given.split.value_or(kNodeShares);
 
-  experiment.repeat([&](uint64_t seed) {
+  job.repeat([&](Experiment& experiment, uint64_t seed) {
+    const Settings& settings = experiment.settings();
+    Backend& backend = experiment.backend();
     const NodeSplit split = split_nodes(target.labels, seed, shares);
     if (split.test.empty() && target.labels.split.empty() && shares[2] > 0) {
       throw InputError(
@@ -78,6 +77,7 @@ void classify_nodes(const Settings& given) {
       for (const std::string& line : leak_warnings(graph, target.index, split.train))
         experiment.progress().warn(line);
     }
+    DeviceGraph& device_graph = experiment.kept_device_graph(graph);
     device_graph.reseed(seed);
     Trainer trainer(backend, settings, seed);
     ModelRequest request = experiment.request(trainer, device_graph, {target.index});

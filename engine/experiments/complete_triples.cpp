@@ -108,12 +108,11 @@ bool completes_triples(const Settings& settings, const Graph& graph) {
   return graph.held_out || std::ranges::contains(graph.relations, link, &Relation::family);
 }
 
-void complete_triples(Experiment& experiment, const Graph& graph) {
-  const Settings& settings = experiment.settings();
+void complete_triples(Experiment& job, const Settings& settings, const Graph& graph) {
   if (settings.split && has_own_triples(graph))
     throw InputError("--split: {} has its own validation and test triples; drop the flag", graph.name);
   const std::string& link = link_named(settings, graph);
-  experiment.repeat([&](uint64_t seed) {
+  job.repeat([&](Experiment& experiment, uint64_t seed) {
     const TripleSplit split =
         split_triples(graph, link, settings.split.value_or(LinkSplitRequest().shares), seed);
     if (experiment.is_first_run()) {

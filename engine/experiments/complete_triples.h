@@ -38,6 +38,6 @@ class TripleRun {
 /// Whether the settings and the graph ask for this, and not for the links of one relation.
 bool completes_triples(const Settings& settings, const Graph& graph);
 
-void complete_triples(Experiment& experiment, const Graph& graph);
+void complete_triples(Experiment& job, const Settings& settings, const Graph& graph);
 
 }  // namespace metafuse

@@ -31,6 +31,12 @@ OpenedDevice open_device(const std::string& choice, int threads) {
   return device;
 }
 
+bool is_gpu(const Backend& backend) { return backend.name().starts_with("cuda"); }
+
+std::unique_ptr<Backend> open_beside(const Backend& backend, const std::string& choice, int threads) {
+  return open_device(is_gpu(backend) ? fmt::format("cuda:{}", gpu_index(choice)) : "cpu", threads).backend;
+}
+
 int64_t memory_limit_on(Backend& backend, uint64_t asked) {
   const uint64_t free_bytes = std::min<uint64_t>(backend.free_bytes(), INT64_MAX);
   return static_cast<int64_t>(asked > 0 ? std::min(asked, free_bytes) : free_bytes);

@@ -15,6 +15,11 @@ struct OpenedDevice {
 /// Takes the value of --device: auto, cpu, cuda or cuda:N.
 OpenedDevice open_device(const std::string& choice, int threads);
 
+bool is_gpu(const Backend& backend);
+
+/// Another back end on the processor that `choice` gave.
+std::unique_ptr<Backend> open_beside(const Backend& backend, const std::string& choice, int threads);
+
 /// Takes the value of --memory-limit, which is never more than the device has free.
 int64_t memory_limit_on(Backend& backend, uint64_t asked);
 

@@ -8,6 +8,7 @@
 
 #include "engine/byte_size.h"
 #include "engine/experiments/device_choice.h"
+#include "engine/experiments/side_by_side.h"
 #include "engine/predict/model_writer.h"
 #include "engine/report/summary.h"
 
@@ -90,7 +91,7 @@ Experiment::Experiment(const Settings& settings)
     : given_(settings),
       settings_(settings),
       folds_(settings.predicts == Predicts::graphs ? settings.folds : 1),
-      progress_(settings.quiet) {
+      progress_(std::make_shared<Progress>(settings.quiet)) {
   if (!settings.out.empty()) folder_.emplace(settings.out, settings.force || settings.resumes);
   OpenedDevice device = open_device(settings.device, settings.threads);
   backend_ = std::move(device.backend);
@@ -98,28 +99,53 @@ Experiment::Experiment(const Settings& settings)
   if (folder_) {
     resumption_.emplace(given_,
                         config_of(settings).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
-                        memory_limit_, progress_);
+                        memory_limit_, *progress_);
     folder_->deal_with_leftovers(settings.resumes);
   }
+  subgraph_limit_ = resumption_ ? resumption_->first_memory_limit() : memory_limit_;
   state("device: " + device.description);
 }
 
+Experiment::Experiment(const Experiment& first, std::stop_token stop)
+    : given_(first.given_),
+      settings_(first.given_),
+      folds_(first.folds_),
+      backend_(open_beside(*first.backend_, given_.device, given_.threads)),
+      memory_limit_(first.memory_limit_),
+      subgraph_limit_(first.subgraph_limit_),
+      progress_(first.progress_),
+      stop_(std::move(stop)) {}
+
+void Experiment::stop_if_asked() {
+  if (stop_.stop_requested()) throw std::runtime_error("the job has ended");
+  if (resumption_) resumption_->stop_if_asked();
+}
+
+const Checkpoint::Run* Experiment::saved_run(int64_t number) const {
+  return resumption_ ? resumption_->tested(number) : nullptr;
+}
+
 void Experiment::state(const std::string& line) {
-  if (search_ != nullptr && search_->trial() > 0 && std::ranges::contains(page_.protocol, line)) return;
-  progress_.erase_bar();
+  if (is_lane() ||
+      (search_ != nullptr && search_->trial() > 0 && std::ranges::contains(page_.protocol, line)))
+    return;
+  progress_->erase_bar();
   fmt::print("{}\n", line);
   std::fflush(stdout);
   page_.protocol.push_back(line);
 }
 
 Notify Experiment::notify() {
-  return [this](const std::string& line) { progress_.note(line); };
+  return [this](const std::string& line) { progress_->note(line); };
 }
 
 DeviceGraph Experiment::device_graph(const Graph& graph) {
   if (is_first_run()) depend_on(graph);
-  const int64_t limit = resumption_ ? resumption_->first_memory_limit() : memory_limit_;
-  return {*backend_, graph, {limit, settings_.max_neighbours, {settings_.seed}}, notify()};
+  return {*backend_, graph, {subgraph_limit_, settings_.max_neighbours, {settings_.seed}}, notify()};
+}
+
+DeviceGraph& Experiment::kept_device_graph(const Graph& graph) {
+  return kept_graph_ ? *kept_graph_ : kept_graph_.emplace(device_graph(graph));
 }
 
 ModelRequest Experiment::request(Trainer& trainer, DeviceGraph& graph, std::vector<int32_t> types) {
@@ -129,11 +155,11 @@ ModelRequest Experiment::request(Trainer& trainer, DeviceGraph& graph, std::vect
           std::move(types),
           notify(),
           [this](double done, const char* stage) {
-            if (resumption_) resumption_->stop_if_asked();
-            progress_.update(done, fmt::format("{} {} {:.0f}%", run_label(), stage, 100 * done));
+            stop_if_asked();
+            progress_->update(done, fmt::format("{} {} {:.0f}%", run_label(), stage, 100 * done));
           },
           [this] { check_memory(); },
-          [this](const std::string& line) { progress_.warn(line); },
+          [this](const std::string& line) { progress_->warn(line); },
           {},
           0,
           &walk_cache_,
@@ -141,13 +167,13 @@ ModelRequest Experiment::request(Trainer& trainer, DeviceGraph& graph, std::vect
 }
 
 std::string Experiment::run_label() const {
-  return fmt::format("run {}/{}", runs_.size() + 1, settings_.repeats * folds_);
+  return fmt::format("run {}/{}", index_ + 1, settings_.repeats * folds_);
 }
 
 // Later runs are of the first one's size, and their peak would include its scratch memory.
 void Experiment::check_memory() const {
   const auto needed = static_cast<int64_t>(backend_->peak_bytes());
-  if (!runs_.empty() || needed <= memory_limit_) return;
+  if (!is_first_run() || is_lane() || needed <= memory_limit_) return;
   throw InputError(
       "the graph and the model need at least {}, but the memory limit is {}; lower --dim, {}",
       byte_size(static_cast<double>(needed)), byte_size(static_cast<double>(memory_limit_)),
@@ -161,6 +187,7 @@ void Experiment::check_memory() const {
 
 void Experiment::show_progress(const std::string& label, const TrainingHistory& so_far) {
   check_memory();  // The first epoch adds the scratch memory.
+  if (side_by_side_ != nullptr) side_by_side_->start();
   std::string status = fmt::format("{} epoch {}/{} loss {:.4f}", label, so_far.losses.size(),
                                    settings_.epochs, so_far.losses.back().training);
   if (so_far.validated) {
@@ -168,27 +195,26 @@ void Experiment::show_progress(const std::string& label, const TrainingHistory& 
         so_far.losses, [](const EpochLosses& epoch) { return !std::isnan(epoch.validation); });
     if (!latest.empty()) status += fmt::format(" validation {:.4f}", latest.front().validation);
   }
-  progress_.update(static_cast<double>(so_far.losses.size()) / settings_.epochs, status);
+  progress_->update(static_cast<double>(so_far.losses.size()) / settings_.epochs, status);
 }
 
 void Experiment::run_trial(Trainer& trainer, const Schedule& schedule, Search& search) {
   const std::string label = fmt::format("{} trial {}/{}", run_label(), search.trial() + 1, search.trials());
-  // A checkpoint lists trials beside the runs, under numbers that no run has.
-  const int64_t number = -1 - ((std::ssize(runs_) << 32) + search.trial());
-  const Checkpoint::Run* saved = resumption_ ? resumption_->tested(number) : nullptr;
+  const int64_t number = trial_number(search.trial());
+  const Checkpoint::Run* saved = saved_run(number);
   TrainingHistory history = saved != nullptr ? saved->history : TrainingHistory();
   try {
     if (saved == nullptr) {
       history = trainer.train(schedule, [&](const TrainingHistory& so_far) {
         show_progress(label, so_far);
-        if (resumption_) resumption_->stop_if_asked();
+        stop_if_asked();
       });
       if (resumption_) resumption_->after_testing(number, history, {});
     }
-    progress_.note(fmt::format("{}: {} has validation loss {:.4f}", label, search.description(),
-                               history.best_validation()));
+    progress_->note(fmt::format("{}: {} has validation loss {:.4f}", label, search.description(),
+                                history.best_validation()));
   } catch (const Diverged&) {
-    progress_.note(fmt::format("{}: {} diverged", label, search.description()));
+    progress_->note(fmt::format("{}: {} diverged", label, search.description()));
   }
   search.record(history, [&] {
     return saved != nullptr ? std::vector<float>()
@@ -202,11 +228,10 @@ TrainingHistory Experiment::start_of_run(Trainer& trainer, Search& search) {
   if (search.best_history().finished) {
     const std::string choice =
         fmt::format("chosen on validation in {}: {}", run_label(), search.description());
-    is_first_run() ? state(choice) : progress_.note(choice);
+    is_first_run() ? state(choice) : progress_->note(choice);
   }
   const std::vector<float> weights = search.take_best_weights();
-  if (weights.empty())
-    return resumption_ ? resumption_->begin_run(std::ssize(runs_), trainer) : TrainingHistory();
+  if (weights.empty()) return resumption_ ? resumption_->begin_run(index_, trainer) : TrainingHistory();
   backend_->upload(trainer.context().parameters.values().data, weights.data(),
                    weights.size() * sizeof(float));
   return search.best_history();
@@ -225,89 +250,110 @@ void Experiment::train(Trainer& trainer, const Schedule& schedule) {
       throw InputError(
           "--search chooses on validation, and this run has none; give it a validation part, and --epochs of "
           "at least --validate-every");
-    progress_.warn(
+    progress_->warn(
         fmt::format("there is no validation to choose on, so {} is taken", search_->description()));
     search_->give_up();
   } else if (search_->is_trying()) {
     run_trial(trainer, schedule, *search_);
   }
   const std::string run = run_label();
-  const int64_t index = std::ssize(runs_);
   const auto observe = [&](const TrainingHistory& so_far) {
     show_progress(run, so_far);
-    if (resumption_) resumption_->after_epochs(index, so_far, trainer);
+    resumption_ ? resumption_->after_epochs(index_, so_far, trainer) : stop_if_asked();
   };
   history_ = trainer.train(schedule, observe, start_of_run(trainer, *search_));
   check_memory();
   const TrainingHistory& history = history_;
-  if (resumption_) resumption_->after_training(index, history, trainer);
+  if (resumption_) resumption_->after_training(index_, history, trainer);
   const uint64_t seed = trainer.context().seed;
   if (history.validated) {
-    progress_.note(fmt::format("{} (seed {}): {} epochs; the best is {}, with validation loss {:.4f}", run,
-                               seed, history.losses.size(), history.best_epoch, history.best_validation()));
+    progress_->note(fmt::format("{} (seed {}): {} epochs; the best is {}, with validation loss {:.4f}", run,
+                                seed, history.losses.size(), history.best_epoch, history.best_validation()));
   } else {
-    progress_.note(fmt::format("{} (seed {}): {} epochs; with no validation, the last is kept", run, seed,
-                               history.losses.size()));
+    progress_->note(fmt::format("{} (seed {}): {} epochs; with no validation, the last is kept", run, seed,
+                                history.losses.size()));
   }
   // On links, the validation loss often dips in the first few epochs, rises, and only then falls for good.
   if (history.validated && settings_.predicts != Predicts::graphs &&
       std::ssize(history.losses) == history.best_epoch + int64_t{settings_.patience} &&
       history.best_epoch <= settings_.patience / 3) {
-    progress_.warn(
+    progress_->warn(
         fmt::format("seed {} kept epoch {}, which may be only an early dip in the validation loss; try a "
                     "larger --patience",
                     seed, history.best_epoch));
   }
-  if (runs_.empty()) first_shares_ = schedule.validation.model->metapath_shares();
+  if (is_first_run()) first_shares_ = schedule.validation.model->metapath_shares();
 }
 
-Scores Experiment::search_and_run(uint64_t seed, const std::function<Scores(uint64_t seed)>& run) {
-  Search search(given_, seed);
+std::optional<Scores> Experiment::attempt(Search& search, const Run& run) {
   search_ = &search;
-  walk_cache_.clear();
+  settings_ = search.settings();
   std::optional<Scores> scores;
-  while (!scores) {
-    settings_ = search.settings();
-    try {
-      scores = run(seed);
-    } catch (const TrialEnded&) {
-      continue;
-    }
+  try {
+    scores = run(*this, seed());
+  } catch (const TrialEnded&) {
+    scores = std::nullopt;
   }
-  scores->append_range(search.chosen_values());
   search_ = nullptr;
   settings_ = given_;
+  return scores;
+}
+
+Scores Experiment::search_and_run(const Run& run) {
+  Search search(given_, seed());
+  walk_cache_.clear();
+  // The first trial shows what a model's alternatives are.
+  std::optional<Scores> scores = attempt(search, run);
+  if (!scores && side_by_side_ != nullptr) side_by_side_->hand_out(search);
+  while (!scores) {
+    std::optional<Search> tried =
+        side_by_side_ != nullptr ? side_by_side_->take_trial(search.trial()) : std::nullopt;
+    if (!tried) {
+      scores = attempt(search, run);
+      continue;
+    }
+    if (resumption_ && tried->best_history().finished)
+      resumption_->after_testing(trial_number(search.trial()), tried->best_history(), {});
+    search.record(tried->best_history(), [&] { return tried->take_best_weights(); });
+  }
+  scores->append_range(search.chosen_values());
+  scores->insert(scores->end(), {{"epochs", history_.losses.size()},
+                                 {"best_epoch", history_.best_epoch},
+                                 {"epoch_ms", history_.median_epoch_ms}});
+  if (history_.validated) scores->emplace_back("validation_loss", history_.best_validation());
+  scores->emplace_back("peak_host_mb", peak_host_mb());
+  scores->emplace_back("peak_device_mb", static_cast<double>(backend_->peak_bytes()) / kMebibyte);
   return *scores;
 }
 
-void Experiment::take_run(int64_t index, const std::function<Scores(uint64_t seed)>& run) {
-  const uint64_t seed = settings_.seed + index / folds_;
+void Experiment::take_run(const Run& run) {
   // The first seed's runs write more than scores, so a resumed job goes through them again, with their
   // weights.
-  const bool is_only_scored = resumption_ && index >= folds_;
-  if (const Checkpoint::Run* done = is_only_scored ? resumption_->tested(index) : nullptr;
+  const bool is_only_scored = index_ >= folds_;
+  if (const Checkpoint::Run* done = is_only_scored ? saved_run(index_) : nullptr;
       done != nullptr && done->scores) {
-    histories_.push_back(history_of(seed, done->history));
+    histories_.push_back(history_of(seed(), done->history));
     runs_.push_back(*done->scores);
     return;
   }
-  if (resumption_) resumption_->stop_if_asked();
-  Scores scores = search_and_run(seed, run);
-  scores.insert(scores.end(), {{"epochs", history_.losses.size()},
-                               {"best_epoch", history_.best_epoch},
-                               {"epoch_ms", history_.median_epoch_ms}});
-  if (history_.validated) scores.emplace_back("validation_loss", history_.best_validation());
-  scores.emplace_back("peak_host_mb", peak_host_mb());
-  scores.emplace_back("peak_device_mb", static_cast<double>(backend_->peak_bytes()) / kMebibyte);
-  if (resumption_ && is_only_scored) resumption_->after_testing(index, history_, scores);
-  histories_.push_back(history_of(seed, history_));
-  runs_.push_back(std::move(scores));
+  stop_if_asked();
+  std::optional<FinishedRun> finished = side_by_side_->take_run(index_);
+  if (!finished) {
+    Scores scores = search_and_run(run);
+    finished = {history_, std::move(scores)};
+  }
+  if (resumption_ && is_only_scored) resumption_->after_testing(index_, finished->history, finished->scores);
+  histories_.push_back(history_of(seed(), finished->history));
+  runs_.push_back(std::move(finished->scores));
 }
 
-void Experiment::repeat(const std::function<Scores(uint64_t seed)>& run) {
+void Experiment::repeat(const Run& run) {
   if (resumption_) resumption_->listen_for_stops();
-  for (int64_t index = 0; index < settings_.repeats * folds_; ++index) take_run(index, run);
-  progress_.erase_bar();
+  SideBySide side_by_side(*this, run);
+  side_by_side_ = &side_by_side;
+  for (index_ = 0; index_ < given_.repeats * folds_; ++index_) take_run(run);
+  side_by_side_ = nullptr;
+  progress_->erase_bar();
   if (!first_shares_.empty()) {
     std::vector<std::string> shares;
     shares.reserve(first_shares_.size());
@@ -318,7 +364,7 @@ void Experiment::repeat(const std::function<Scores(uint64_t seed)>& run) {
   fmt::print("{}", score_table(runs_));
   std::fflush(stdout);
   if (!folder_) {
-    progress_.note("nothing was saved: --out DIR keeps the model, the embeddings and the predictions");
+    progress_->note("nothing was saved: --out DIR keeps the model, the embeddings and the predictions");
     return;
   }
   RunFolder& folder = *folder_;
@@ -328,10 +374,10 @@ void Experiment::repeat(const std::function<Scores(uint64_t seed)>& run) {
   write_metrics(folder, config_of(settings_), runs_);
   folder.finish();
   if (resumption_) resumption_->finish();
-  progress_.note("saved in " + folder.path().string());
+  progress_->note("saved in " + folder.path().string());
 }
 
-RunFolder* Experiment::folder_for_outputs() { return folder_ && runs_.empty() ? &*folder_ : nullptr; }
+RunFolder* Experiment::folder_for_outputs() { return folder_ && is_first_run() ? &*folder_ : nullptr; }
 
 void Experiment::save(RunFolder& folder, const ModelRequest& request, Model& model,
                       std::map<std::string, std::string> task) {
@@ -364,7 +410,7 @@ void Experiment::save_embeddings(RunFolder& folder, const NodeType& type, const 
   page_.embeddings.push_back(scatter_of(type.name, embeddings, classes, settings_.seed));
 }
 
-ReportPage* Experiment::page() { return folder_ && std::ssize(runs_) < folds_ ? &page_ : nullptr; }
+ReportPage* Experiment::page() { return folder_ && index_ < folds_ ? &page_ : nullptr; }
 
 void Experiment::complete_page() {
   page_.title = fmt::format("{} on {}", settings_.model, settings_.data);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <stop_token>
 
 #include "engine/experiments/resumption.h"
 #include "engine/experiments/search.h"
@@ -10,18 +11,26 @@
 
 namespace metafuse {
 
+class SideBySide;
+
 class Experiment {
  public:
+  /// Trains once and returns the test scores. It may be called on several threads at once, each time with
+  /// another experiment, which it must use in place of the first.
+  using Run = std::function<Scores(Experiment& experiment, uint64_t seed)>;
+
   /// Checks --out, opens the device, and prints its name.
   explicit Experiment(const Settings& settings);
 
   /// In a search, those of the trial in hand. The reference lasts as long as the experiment.
   const Settings& settings() const { return settings_; }
   Backend& backend() { return *backend_; }
-  Progress& progress() { return progress_; }
+  Progress& progress() { return *progress_; }
   /// Prints a line that says what is trained or how it is scored, and keeps it for the report.
   void state(const std::string& line);
   DeviceGraph device_graph(const Graph& graph);
+  /// The same, built once for all runs, which must give the same graph.
+  DeviceGraph& kept_device_graph(const Graph& graph);
   /// Names data, beside the graph, that a resumed job must find unchanged.
   void depend_on(const auto& data) {
     if (resumption_) resumption_->depend_on(data);
@@ -30,11 +39,11 @@ class Experiment {
   ModelRequest request(Trainer& trainer, DeviceGraph& graph, std::vector<int32_t> types);
 
   /// Calls `run` on each seed, and for whole graphs on each fold of it, then prints the summary and completes
-  /// the folder. Each call trains once and returns its test scores.
-  void repeat(const std::function<Scores(uint64_t seed)>& run);
+  /// the folder.
+  void repeat(const Run& run);
 
-  bool is_first_run() const { return runs_.empty(); }
-  int32_t fold() const { return static_cast<int32_t>(std::ssize(runs_) % folds_); }
+  bool is_first_run() const { return index_ == 0; }
+  int32_t fold() const { return static_cast<int32_t>(index_ % folds_); }
 
   /// Refuses a model that passes the memory limit, or trains it. After a trial of a search it does not
   /// return, so that no trial can be tested: `run` is then called again.
@@ -55,6 +64,16 @@ class Experiment {
   ReportPage* page();
 
  private:
+  friend class SideBySide;
+
+  /// A lane beside `first`. It has a back end of its own, and saves and states nothing.
+  Experiment(const Experiment& first, std::stop_token stop);
+
+  bool is_lane() const { return stop_.stop_possible(); }
+  void stop_if_asked();
+  /// A checkpoint lists trials beside the runs, under numbers that no run has.
+  int64_t trial_number(int64_t trial) const { return -1 - ((index_ << 32) + trial); }
+  const Checkpoint::Run* saved_run(int64_t number) const;
   Notify notify();
   std::string run_label() const;
   void check_memory() const;
@@ -62,17 +81,25 @@ class Experiment {
   void show_progress(const std::string& label, const TrainingHistory& so_far);
   [[noreturn]] void run_trial(Trainer& trainer, const Schedule& schedule, Search& search);
   TrainingHistory start_of_run(Trainer& trainer, Search& search);
-  Scores search_and_run(uint64_t seed, const std::function<Scores(uint64_t seed)>& run);
-  void take_run(int64_t index, const std::function<Scores(uint64_t seed)>& run);
+  /// Gives nothing if the attempt was a trial.
+  std::optional<Scores> attempt(Search& search, const Run& run);
+  Scores search_and_run(const Run& run);
+  void take_run(const Run& run);
+  uint64_t seed() const { return given_.seed + index_ / folds_; }
 
   const Settings& given_;
   Settings settings_;
   int64_t folds_;
+  int64_t index_ = 0;  ///< Of the run in hand.
   const Graph* whole_graph_ = nullptr;
   std::optional<RunFolder> folder_;
   std::unique_ptr<Backend> backend_;
+  std::optional<DeviceGraph> kept_graph_;
   int64_t memory_limit_;
-  Progress progress_;
+  int64_t subgraph_limit_;  ///< As when the job was first started, so that it chooses the same metapaths.
+  std::shared_ptr<Progress> progress_;
+  std::stop_token stop_;
+  SideBySide* side_by_side_ = nullptr;  ///< During `repeat`, and never in a lane.
   std::optional<Resumption> resumption_;
   std::vector<Scores> runs_;
   std::vector<RunHistory> histories_;

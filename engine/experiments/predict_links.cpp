@@ -133,18 +133,16 @@ Scores mean_link_scores(Experiment& experiment, const std::vector<LinkSplit>& sp
 
 }  // namespace
 
-void predict_links(const Settings& given) {
-  Experiment experiment(given);
-  const Settings& settings = experiment.settings();
+void predict_links(const Settings& settings) {
+  Experiment job(settings);
   Graph graph = without_relations(load_graph(settings.data), settings.drop_relations);
-  experiment.hold_out_from(graph);
+  job.hold_out_from(graph);
   if (completes_triples(settings, graph)) {
-    complete_triples(experiment, graph);
+    complete_triples(job, settings, graph);
     return;
   }
   if (is_relational(settings) && first_of_predicted_family(graph, settings.link))
-    experiment.progress().warn(
-        "held-out files give no types of edge, so the types are merged into one relation");
+    job.progress().warn("held-out files give no types of edge, so the types are merged into one relation");
   graph = with_family_merged(std::move(graph), settings.link);
   const std::vector<int32_t> targets = link_targets(graph, settings.link);
   LinkSplitRequest wanted{.supervision_share = settings.supervision_share};
@@ -158,9 +156,10 @@ void predict_links(const Settings& given) {
     wanted.shares = *settings.split;
   }
 
-  experiment.repeat([&](uint64_t seed) {
-    wanted.seed = seed;
-    const std::vector<LinkSplit> splits = split_links(graph, targets, wanted);
+  job.repeat([&](Experiment& experiment, uint64_t seed) {
+    LinkSplitRequest seeded = wanted;
+    seeded.seed = seed;
+    const std::vector<LinkSplit> splits = split_links(graph, targets, seeded);
     if (seed == settings.seed && splits.size() > 1)
       experiment.state(fmt::format(
           "{} relations share one encoder; the scores are their means, and the ROC curve pools them",

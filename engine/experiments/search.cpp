@@ -55,6 +55,13 @@ Settings Search::settings() const {
   return settings;
 }
 
+Search Search::at_trial(int64_t later) const {
+  Search search(given_, seed_);
+  search.alternatives_ = alternatives_;
+  search.next_ = later;
+  return search;
+}
+
 int32_t Search::choose(const std::vector<std::string>& alternatives) {
   alternatives_ = alternatives;
   return static_cast<int32_t>(in_hand() % alternative_count());

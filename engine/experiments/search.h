@@ -27,6 +27,8 @@ class Search {
   int64_t trials() const { return draws_ * std::max<int64_t>(std::ssize(alternatives_), 1); }
   /// Whether the model that was last built is on trial, and so must not be tested.
   bool is_trying() const { return trials() > 1 && next_ < trials(); }
+  /// A search that stands at a later trial, and has recorded none.
+  Search at_trial(int64_t later) const;
   /// Settles on the first trial, untried.
   void give_up() { next_ = trials(); }
 

@@ -13,18 +13,21 @@ namespace metafuse {
 Progress::Progress(bool quiet) : quiet_(quiet), on_terminal_(isatty(STDERR_FILENO) == 1) {}
 
 void Progress::note(const std::string& line) {
+  const std::scoped_lock lock(mutex_);
   if (quiet_ || !noted_.insert(line).second) return;
   erase_bar();
   fmt::print(stderr, "{}\n", line);
 }
 
 void Progress::warn(const std::string& line) {
+  const std::scoped_lock lock(mutex_);
   if (!noted_.insert(line).second) return;
   erase_bar();
   metafuse::note(line);
 }
 
 void Progress::update(double fraction_done, const std::string& status) {
+  const std::scoped_lock lock(mutex_);
   const auto now = std::chrono::steady_clock::now();
   if (quiet_ || now - last_update_ < std::chrono::milliseconds(on_terminal_ ? 100 : 5000)) return;
   last_update_ = now;
@@ -44,6 +47,7 @@ void Progress::update(double fraction_done, const std::string& status) {
 }
 
 void Progress::erase_bar() {
+  const std::scoped_lock lock(mutex_);
   if (bar_shown_) std::fputs("\r\033[K", stderr);
   bar_shown_ = false;
 }

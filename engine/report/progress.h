@@ -2,12 +2,13 @@
 #pragma once
 
 #include <chrono>
+#include <mutex>
 #include <set>
 #include <string>
 
 namespace metafuse {
 
-/// A bar that redraws itself on a terminal, and occasional plain lines elsewhere.
+/// A bar that redraws itself on a terminal, and occasional plain lines elsewhere. Threads may share it.
 class Progress {
  public:
   explicit Progress(bool quiet);
@@ -24,6 +25,7 @@ class Progress {
   void erase_bar();
 
  private:
+  std::recursive_mutex mutex_;
   bool quiet_, on_terminal_, bar_shown_ = false;
   std::chrono::steady_clock::time_point last_update_ = std::chrono::steady_clock::now();
   std::set<std::string> noted_;

@@ -1,7 +1,7 @@
 # The programs, run as users run them.
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
-foreach(suite IN ITEMS train_nodeclf train_linkpred link_recipe tables damaged_tables rgcn magnn search predict hgb_folders known_formats resume report inspect_graph public_sets
+foreach(suite IN ITEMS train_nodeclf train_linkpred link_recipe tables damaged_tables rgcn magnn search side_by_side predict hgb_folders known_formats resume report inspect_graph public_sets
                        tutorial)
   add_test(NAME programs.${suite} COMMAND ${Python3_EXECUTABLE} -B -m unittest -v test_${suite}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

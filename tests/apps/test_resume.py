@@ -62,6 +62,11 @@ class Resume(ProgramCase):
         self.assert_ends_as_unbroken(flags)
         self.refuses("--resume out", "finished")
 
+    def test_a_job_whose_runs_go_side_by_side_goes_on_alike(self):
+        flags = f"{NODES} --repeats 3"
+        self.kill_at(f"{flags} --side-by-side 3 --out out", 0, 5)
+        self.assert_ends_as_unbroken(flags)
+
     def test_sampled_steps_between_validations_go_on_alike(self):
         flags = "--data demo --model rgcn --dim 8 --blocks 2 --sample 2000 --epochs 200 --validate-every 30"
         self.kill_at(f"{flags} --out out", 0, 35, "train_linkpred")

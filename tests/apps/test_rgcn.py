@@ -210,6 +210,13 @@ class Graphs(ProgramCase):
         for name, lines in files.items():
             self.write(f"chains/CHAINS_{name}.txt", lines)
 
+    def test_folds_that_run_side_by_side_change_no_result(self):
+        self.write_chains("graph_labels", lambda graph, _: graph % 2)
+        flags = "--data chains --epochs 4 --folds 3 --repeats 3 --search 2 --side-by-side"
+        runs = [list(map(scores_only, self.train(f"{flags} {n}", f"at{n}")["runs"])) for n in (1, 3)]
+        self.assertEqual(*runs)
+        self.assertEqual(self.results_in("at1"), self.results_in("at3"))
+
     def test_each_graph_is_tested_once_even_in_a_class_smaller_than_the_folds(self):
         self.write_chains("graph_labels", lambda graph, _: 9 if graph < 2 else graph % 2)
         flags = "--data chains --epochs 40 --batch-size 16"

@@ -1,0 +1,68 @@
+// Threads that each own a worker, and take jobs in the order in which they were given.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <future>
+#include <memory>
+#include <thread>
+
+namespace metafuse {
+
+template <class Worker>
+class Lanes {
+ public:
+  /// A lane calls `open` on its own thread, for its first job. The token says when to give up.
+  using Open = std::function<std::unique_ptr<Worker>(std::stop_token)>;
+
+  Lanes(int count, Open open) : open_(std::move(open)), workers_(count) {
+    for (std::unique_ptr<Worker>& worker : workers_)
+      threads_.emplace_back([this, &worker](const std::stop_token& stop) { serve(worker, stop); });
+  }
+  Lanes(const Lanes&) = delete;
+  Lanes& operator=(const Lanes&) = delete;
+  ~Lanes() {
+    for (std::jthread& thread : threads_) thread.request_stop();
+  }
+
+  /// The future gives what job(worker) returns or throws.
+  template <class Job>
+  auto submit(Job job) {
+    std::packaged_task<std::invoke_result_t<Job, Worker&>(std::unique_ptr<Worker>&, const std::stop_token&)>
+        task([this, job = std::move(job)](std::unique_ptr<Worker>& worker, const std::stop_token& stop) {
+          if (!worker) worker = open_(stop);
+          return job(*worker);
+        });
+    auto future = task.get_future();
+    const std::scoped_lock lock(mutex_);
+    waiting_.emplace_back(std::move(task));
+    has_work_.notify_one();
+    return future;
+  }
+
+ private:
+  using Task = std::move_only_function<void(std::unique_ptr<Worker>&, const std::stop_token&)>;
+
+  void serve(std::unique_ptr<Worker>& worker, const std::stop_token& stop) {
+    while (true) {
+      std::unique_lock lock(mutex_);
+      has_work_.wait(lock, stop, [this] { return !waiting_.empty(); });
+      if (stop.stop_requested()) return;
+      Task task = std::move(waiting_.front());
+      waiting_.pop_front();
+      lock.unlock();
+      task(worker, stop);
+    }
+  }
+
+  Open open_;
+  std::mutex mutex_;
+  std::condition_variable_any has_work_;
+  std::deque<Task> waiting_;
+  /// They outlive every thread, because closing cuBLAS would spoil another thread's capture of a graph.
+  std::vector<std::unique_ptr<Worker>> workers_;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace metafuse

@@ -32,7 +32,9 @@ def dgl_attention(subgraph: sp.csr_matrix, device: str) -> Attend:
             scores = leaky_relu(dgl.ops.u_add_v(graph, source_score, target_score), SLOPE)
         return dgl.ops.u_mul_e_sum(graph, values, drop(dgl.ops.edge_softmax(graph, scores)).unsqueeze(-1))
 
-    return attend
+    # torch.compile cannot trace DGL's graphs, but it can compile what lies around them.
+    untraced: Attend = torch.compiler.disable(attend)
+    return untraced
 
 
 def pyg_attention(subgraph: sp.csr_matrix, device: str) -> Attend:

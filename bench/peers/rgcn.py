@@ -1,7 +1,7 @@
 """R-GCN on DGL or PyTorch Geometric. Prints the median step and the peak memory as one JSON line.
 
-aifb is entity classification. fb15k-237 is the sampled step with DistMult, for timing only: it leaves out
-the penalty and the clipping of the gradient, which favours the peer.
+aifb is entity classification, with its test accuracy. fb15k-237 is the sampled step with DistMult, for timing
+only: it leaves out the penalty and the clipping of the gradient, which favours the peer.
 """
 
 from __future__ import annotations
@@ -43,12 +43,19 @@ def over_triples(lib: str, triples: Tensor, nodes: int, relations: int) -> Convo
     if lib != "dgl":
         edges = torch.stack([source, target])
         return lambda layer, x: layer(x, edges, directed)
+    # torch.compile cannot trace DGL's graphs, but it can compile what lies around them.
+    convolve: Convolve = torch.compiler.disable(over_dgl_graph)(source, target, directed, nodes, relations)
+    return convolve
+
+
+def over_dgl_graph(source: Tensor, target: Tensor, directed: Tensor, nodes: int, relations: int) -> Convolve:
     import dgl
 
     graph = dgl.graph((source, target), num_nodes=nodes)
     _, group, size = torch.unique(target * 2 * relations + directed, return_inverse=True, return_counts=True)
     scales = (1 / size[group]).unsqueeze(1)
-    return lambda layer, x: layer(graph, x, directed, scales)
+    convolve: Convolve = torch.compiler.disable(lambda layer, x: layer(graph, x, directed, scales))
+    return convolve
 
 
 class Aifb(nn.Module):
@@ -63,21 +70,32 @@ class Aifb(nn.Module):
                 numbered = ((terms, head), (predicates, predicate), (terms, tail))
                 triples.append([table.setdefault(name, len(table)) for table, name in numbered])
         classes: dict[str, int] = {}
-        with (folder / "trainingSet.tsv").open(encoding="utf-8") as table:
-            labelled = [
-                (terms[f"<{row['person']}>"], classes.setdefault(row["label_affiliation"], len(classes)))
-                for row in csv.DictReader(table, delimiter="\t")
-            ]
-        self.nodes, self.classes = torch.tensor(labelled, device=device).T
+
+        def labelled(name: str) -> Tensor:
+            with (folder / name).open(encoding="utf-8") as table:
+                rows = [
+                    (terms[f"<{row['person']}>"], classes.setdefault(row["label_affiliation"], len(classes)))
+                    for row in csv.DictReader(table, delimiter="\t")
+                ]
+            return torch.tensor(rows, device=device).T
+
+        self.nodes, self.classes = labelled("trainingSet.tsv")
+        self.test_nodes, self.test_classes = labelled("testSet.tsv")
         self.convolve = over_triples(lib, torch.tensor(triples, device=device), len(terms), len(predicates))
         # DGL's layer needs features, so a table comes first.
         self.table = nn.Parameter(torch.randn(len(terms), 16)) if lib == "dgl" else None
         self.first = new_layer(lib, 16 if lib == "dgl" else len(terms), 16, len(predicates))
         self.second = new_layer(lib, 16, len(classes), len(predicates))
 
+    def scores(self) -> Tensor:
+        return self.convolve(self.second, self.convolve(self.first, self.table).relu())
+
     def forward(self) -> Tensor:
-        scores = self.convolve(self.second, self.convolve(self.first, self.table).relu())
-        return functional.cross_entropy(scores[self.nodes], self.classes)
+        return functional.cross_entropy(self.scores()[self.nodes], self.classes)
+
+    def accuracy(self) -> float:
+        with torch.no_grad():
+            return float((self.scores()[self.test_nodes].argmax(1) == self.test_classes).float().mean())
 
 
 class Fb15k237(nn.Module):
@@ -117,6 +135,7 @@ def main() -> None:
     parser.add_argument("--lib", choices=["dgl", "pyg", "pyg-fast"], required=True)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--epochs", type=int, default=20, help="at least 2; the first is not timed")
+    parser.add_argument("--compile", action="store_true", help="torch.compile the model")
     options = parser.parse_args()
     folder = Path(os.environ.get("METAFUSE_DATA", "")) / options.workload
     if not folder.is_dir():
@@ -126,11 +145,12 @@ def main() -> None:
     # PyTorch fuses Adam on the CPU from version 2.4.
     fused = options.device != "cpu" or torch.__version__ >= (2, 4)
     adam = torch.optim.Adam(model.parameters(), lr=0.01, fused=fused)
+    forward = torch.compile(model) if options.compile else model
     times = []
     for _ in range(options.epochs):
         start = time.perf_counter()
         adam.zero_grad()
-        loss = model()
+        loss = forward()
         loss.backward()
         adam.step()
         loss.item()
@@ -139,6 +159,10 @@ def main() -> None:
         "epoch_ms": round(1e3 * statistics.median(times[1:]), 3),
         "peak_host_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
     }
+    if options.device != "cpu":
+        figures["peak_device_mb"] = torch.cuda.max_memory_allocated() // 2**20
+    if isinstance(model, Aifb):
+        figures["accuracy"] = round(model.accuracy(), 4)
     print(json.dumps({"workload": options.workload, "lib": options.lib} | figures))
 
 

@@ -39,7 +39,7 @@ class Classification(nn.Module):
         tested, truth = z[self.target][self.nodes["test"]], self.labels["test"].cpu().numpy()
         scores = {"macro_f1": metrics.f1_score(truth, self.classify(tested).argmax(1).cpu(), average="macro")}
         x = tested.cpu().numpy()
-        for share in (0.2, 0.8):
+        for share in (0.2, 0.4, 0.6, 0.8):
             f1 = []
             for seed in range(10):
                 fit_x, held_x, fit_y, held_y = train_test_split(x, truth, train_size=share, random_state=seed)

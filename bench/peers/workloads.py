@@ -75,6 +75,8 @@ def amazon_video(folder: Path) -> Graph:
         arrays = np.load(folder / f"train_val_test_{sign}_user_item_video_la.npz")
         for part in ("train", "val", "test"):
             pairs[f"{part}_{sign}"] = arrays[f"{part}_{sign}_user_item"].astype(np.int64)
+    # The file lists each link five times, and the mean loss is the same over one copy.
+    pairs["train_pos"] = np.unique(pairs["train_pos"], axis=0)
     return Graph(
         {"UI": adjacency(pairs["train_pos"], (6259, 20145))}, {}, ["UIU", "IUI", "UI", "IU"], pairs=pairs
     )

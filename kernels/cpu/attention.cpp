@@ -188,8 +188,7 @@ void sweep_targets(Context& context, const AttentionSubgraph& subgraph, const St
         start_target<Weights>(state, subgraph, row, {}, sums);
         return EdgeEnd{sums, mask.row_word(subgraph.edges.first_target + row)};
       };
-      return sweep_tiles<kPass>(context, tiles, layout, state.source(0), layout.source_size(), dropout,
-                                end_of, merge, finish);
+      return sweep_tiles<kPass>(context, tiles, layout, state.source(0), dropout, end_of, merge, finish);
     }
   }
   sweep(context, edges, layout.sums_size(), sum, merge, finish);
@@ -320,8 +319,7 @@ void backward(Context& context, const Shape& shape, const AttentionSubgraph& sub
     const auto end_of = [&](int64_t source, float* /*sums*/) {
       return EdgeEnd{state.source(source), mask.column_word(source)};
     };
-    sweep_tiles<Pass::backward>(context, tiles, layout, targets.records, layout.target_size(), dropout,
-                                end_of, merge, finish);
+    sweep_tiles<Pass::backward>(context, tiles, layout, targets.records, dropout, end_of, merge, finish);
   }
   sum_partials(d_a, 0, shape.stride, subgraph.d_a_source.data);
   if (state.scored) sum_partials(d_a, shape.stride, shape.stride, subgraph.d_a_target.data);

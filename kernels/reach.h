@@ -1,6 +1,6 @@
 // Builds a metapath's subgraph: for each start node, the set of nodes where a walk along `hops` can end.
 // Rows are counted, scanned into offsets and then listed, so the size is known before it is allocated.
-// Scratch memory grows with the number of nodes (or with the cap), never with paths or pairs.
+// Scratch memory grows with the nodes and the hops (or with the cap), never with paths or pairs.
 #pragma once
 
 #include <span>

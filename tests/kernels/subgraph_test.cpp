@@ -34,6 +34,12 @@ TEST_P(ReachOp, AnyGraphThereAndBack) {
   }
 }
 
+TEST_P(ReachOp, RowsOfEveryLengthMeet) {
+  const HostCsr graph = power_law_graph(300, 200, 5);
+  EXPECT_TRUE(agrees(backend(), ReachCase{there_and_back(graph)}));
+  EXPECT_TRUE(agrees(backend(), ReachCase{{graph, transposed(graph), graph}, 0, 270}));
+}
+
 TEST_P(ReachOp, RangeOfRows) {
   for (const auto& [skip_first, skip_last] : {std::pair{5, 0}, {0, 7}, {11, 11}, {23, 0}}) {
     for (const int32_t cap : {0, 2}) {

@@ -52,12 +52,6 @@ EdgeDropout edge_dropout(Context& context, const Shape& shape, const DropoutMask
   return {mask.threshold, head_words, words};
 }
 
-HWY_INLINE Neighbours neighbours_in(const Csr& edges, EdgeRange range, const float* records,
-                                    int64_t record_size) {
-  const int64_t readable = is_dense(edges, {0, edges.rows}) ? 0 : edges.offsets[edges.rows] - range.begin;
-  return {edges.neighbours.data + range.begin, range.end - range.begin, records, record_size, readable};
-}
-
 /// Writes the sources' records and words. False if a score is too large for these weights.
 template <class Weights, class Shape>
 bool pack_sources(Context& context, const AttentionSubgraph& subgraph, const State<Shape>& shared_state,

@@ -194,7 +194,7 @@ HWY_INLINE void sum_edges(const RecordLayout<Shape> layout, const Neighbours all
                              all.readable - done};
       const Write write = done == 0 ? Write::assign : Write::add;
       const auto weigh = [&](int64_t k) {
-        batch.fetch_ahead(k);
+        batch.fetch_ahead(k, 0, batch.stride);
         const KeptWeights weights = weigher.weigh(layout, batch.row(k), lane, dropout, batch.ids[k],
                                                   [](Value weight) { return weight; });
         if constexpr (kRising) store(kept_rising + k * kLanes, weights.rising);

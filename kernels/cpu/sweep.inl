@@ -119,11 +119,16 @@ struct Neighbours {
   HWY_INLINE const float* row(int64_t index) const { return rows + ids[index] * stride; }
 
   /// Short rows end before the processor has looked far enough ahead by itself.
-  HWY_INLINE void fetch_ahead(int64_t index) const {
+  HWY_INLINE void fetch_ahead(int64_t index, int64_t column, int64_t floats) const {
     constexpr int64_t kEdgesAhead = 8;
-    if (index + kEdgesAhead < readable) prefetch_row(row(index + kEdgesAhead), stride);
+    if (index + kEdgesAhead < readable) prefetch_row(row(index + kEdgesAhead) + column, floats);
   }
 };
+
+HWY_INLINE Neighbours neighbours_in(const Csr& edges, EdgeRange range, const float* rows, int64_t stride) {
+  const int64_t readable = is_dense(edges, {0, edges.rows}) ? 0 : edges.offsets[edges.rows] - range.begin;
+  return {edges.neighbours.data + range.begin, range.end - range.begin, rows, stride, readable};
+}
 
 /// Sums weight(k) · (neighbour k's row) into `Count` vectors, which lie `step` floats apart from `column` on.
 template <int Count, class Weight>
@@ -146,11 +151,14 @@ void sweep_weighted(Context& context, const Csr& edges, Matrix<const float> x, c
   sweep(
       context, edges, stride,
       [&](int64_t /*row*/, EdgeRange range, float* sums) {
-        const Neighbours neighbours{edges.neighbours.data + range.begin, range.end - range.begin, x.data,
-                                    stride};
+        const Neighbours neighbours = neighbours_in(edges, range, x.data, stride);
         for_register_runs(stride / kLanes, [&](auto count, int64_t first) {
           gather<count()>(
-              neighbours, first * kLanes, kLanes, [&](int64_t k) { return Value(weight(range.begin + k)); },
+              neighbours, first * kLanes, kLanes,
+              [&](int64_t k) {
+                neighbours.fetch_ahead(k, first * kLanes, count() * kLanes);
+                return Value(weight(range.begin + k));
+              },
               sums, Write::assign);
         });
       },

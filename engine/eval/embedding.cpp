@@ -21,8 +21,8 @@ namespace {
 constexpr std::int64_t kSvmDraws = 10;
 constexpr std::int64_t kKmeansStarts = 10;
 
-/// The 40 fits take about a second per thousand rows, so a larger set is sampled.
-constexpr std::int32_t kMostSvmRows = 10'000;
+/// Fifty fits on more rows would take longer than training, so a larger set is sampled.
+constexpr std::int32_t kMostFittedRows = 10'000;
 
 // Each job has a random stream of its own, so that none depends on which thread runs it.
 constexpr std::int64_t kSampleStream = 0;
@@ -53,13 +53,6 @@ std::vector<T> gather_rows(std::span<const T> values, std::int64_t width,
 
 Scores svm_scores(const DenseMatrix& points, std::span<const std::int32_t> truth, std::int32_t classes,
                   std::uint64_t seed, int threads) {
-  if (points.rows > kMostSvmRows) {
-    std::vector<std::int32_t> sample = shuffled_rows(points.rows, evaluation_random(seed, kSampleStream));
-    sample.resize(kMostSvmRows);
-    return svm_scores(
-        {kMostSvmRows, points.columns, gather_rows<float>(points.values, points.columns, sample)},
-        gather_rows(truth, 1, sample), classes, seed, threads);
-  }
   std::vector<std::int32_t> shares{2, 4, 6, 8};  // In tenths.
   std::erase_if(shares, [&](std::int32_t tenths) { return points.rows * tenths / 10 < classes; });
 
@@ -89,13 +82,12 @@ Scores svm_scores(const DenseMatrix& points, std::span<const std::int32_t> truth
   return scores;
 }
 
-Scores kmeans_scores(const DenseMatrix& points, std::span<const std::int32_t> truth, std::int32_t classes,
-                     std::uint64_t seed, int threads) {
+DenseMatrix best_centres(const DenseMatrix& points, std::int32_t classes, std::uint64_t seed, int threads) {
   std::array<Clustering, kKmeansStarts> starts;
   run_host_jobs(threads, kKmeansStarts, [&](std::int64_t start) {
     starts[start] = kmeans(points, classes, evaluation_random(seed, kFirstKmeansStream + start));
   });
-  return agreement_scores(truth, std::ranges::min_element(starts, {}, &Clustering::inertia)->clusters);
+  return std::ranges::min_element(starts, {}, &Clustering::inertia)->centres;
 }
 
 }  // namespace
@@ -108,8 +100,17 @@ Scores embedding_scores(const DenseMatrix& embeddings, std::span<const std::int3
   const auto classes = static_cast<std::int32_t>(std::set(truth.begin(), truth.end()).size());
   // With a row per class, any embedding would be clustered perfectly.
   if (classes < 2 || embeddings.rows == classes) return {};
-  Scores scores = svm_scores(embeddings, truth, classes, seed, threads);
-  std::ranges::move(kmeans_scores(embeddings, truth, classes, seed, threads), std::back_inserter(scores));
+  std::vector<std::int32_t> rows(embeddings.rows);
+  std::ranges::iota(rows, 0);
+  if (embeddings.rows > kMostFittedRows) {
+    rows = shuffled_rows(embeddings.rows, evaluation_random(seed, kSampleStream));
+    rows.resize(kMostFittedRows);
+  }
+  const DenseMatrix fitted{static_cast<std::int32_t>(rows.size()), embeddings.columns,
+                           gather_rows<float>(embeddings.values, embeddings.columns, rows)};
+  Scores scores = svm_scores(fitted, gather_rows(truth, 1, rows), classes, seed, threads);
+  const DenseMatrix centres = best_centres(fitted, classes, seed, threads);
+  scores.append_range(agreement_scores(truth, assign_to_nearest(embeddings, centres).clusters));
   return scores;
 }
 

@@ -64,20 +64,6 @@ DenseMatrix first_centres(const DenseMatrix& points, std::int32_t k, HostRandom&
   return centres;
 }
 
-Clustering assign_to_nearest(const DenseMatrix& points, const DenseMatrix& centres) {
-  Clustering result{.clusters = std::vector<std::int32_t>(points.rows)};
-  for (std::int32_t row = 0; row < points.rows; ++row) {
-    double nearest = INFINITY;
-    for (std::int32_t centre = 0; centre < centres.rows; ++centre) {
-      const double distance = squared_distance(point_at(points, row), point_at(centres, centre));
-      if (distance < nearest) result.clusters[row] = centre;
-      nearest = std::min(nearest, distance);
-    }
-    result.inertia += nearest;
-  }
-  return result;
-}
-
 /// Moves each centre to the mean of its points; one with none stays.
 DenseMatrix moved_to_means(const DenseMatrix& points, const std::vector<std::int32_t>& clusters,
                            DenseMatrix centres) {
@@ -101,6 +87,20 @@ double mean_variance(const DenseMatrix& points) {
 }
 
 }  // namespace
+
+Clustering assign_to_nearest(const DenseMatrix& points, const DenseMatrix& centres) {
+  Clustering result{.clusters = std::vector<std::int32_t>(points.rows), .centres = centres};
+  for (std::int32_t row = 0; row < points.rows; ++row) {
+    double nearest = INFINITY;
+    for (std::int32_t centre = 0; centre < centres.rows; ++centre) {
+      const double distance = squared_distance(point_at(points, row), point_at(centres, centre));
+      if (distance < nearest) result.clusters[row] = centre;
+      nearest = std::min(nearest, distance);
+    }
+    result.inertia += nearest;
+  }
+  return result;
+}
 
 Clustering kmeans(const DenseMatrix& points, std::int32_t k, HostRandom random) {
   const double tolerance = kLloydTolerance * mean_variance(points);

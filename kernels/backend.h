@@ -90,6 +90,8 @@ class Backend {
 
   /// The Csr::piece_edges that balances this processor.
   virtual int32_t piece_edges() const = 0;
+  /// The share of a tile's places that must be edges, for Tiles to gain on this processor.
+  virtual double least_tile_fill() const = 0;
   /// Reads only the subgraph's shapes: those of `edges`, `features` and `a_target`.
   virtual int64_t attention_state_size(const AttentionSubgraph& subgraph, int32_t heads) const = 0;
 

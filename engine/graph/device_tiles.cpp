@@ -11,8 +11,6 @@ namespace {
 constexpr int64_t kFewestTiledEdges = 1 << 16;
 /// Above this share of all pairs, a bit for each pair takes less memory than the edges do.
 constexpr double kLeastDensity = 1.0 / 16;
-/// The share of a tile's places that must be edges. A third always are.
-constexpr double kLeastFill = 0.55;
 /// The rows, next in the order of their signatures, among which a tile finds its nearest.
 constexpr int64_t kRowsCompared = 24;
 
@@ -131,7 +129,8 @@ DeviceTiles::DeviceTiles(Backend& backend, const DeviceCsr& edges, int64_t most_
   std::vector<int32_t> order = rows_by_signature(bits);
   const std::vector<int64_t> offsets = gather_tiles(bits, order);
   const int64_t bytes = offsets.back() * 4 + std::ssize(offsets) * (8 + 4 * Tiles::kRows);
-  if (edge_count < kLeastFill * Tiles::kRows * static_cast<double>(offsets.back()) || bytes > most_bytes)
+  if (edge_count < backend.least_tile_fill() * Tiles::kRows * static_cast<double>(offsets.back()) ||
+      bytes > most_bytes)
     return;
 
   Buffer<int32_t> slots(backend, offsets.back());

@@ -87,6 +87,13 @@ std::string describe_hub(const Graph& graph, const Metapath& metapath, const Hub
 
 }  // namespace
 
+void Subgraph::add_tiles(Backend& backend, int64_t room) {
+  // Tiles only add speed, so they leave most of the room to the other subgraphs and the model.
+  const int64_t most_bytes = (room - bytes()) / 8;
+  target_tiles = {backend, by_target, most_bytes};
+  if (by_source) source_tiles = {backend, *by_source, most_bytes};
+}
+
 Subgraph build_subgraph(Backend& backend, const Graph& graph, const Metapath& metapath,
                         const SubgraphLimits& limits) {
   const Stage stage(backend, "build subgraph");
@@ -130,10 +137,7 @@ Subgraph build_subgraph(Backend& backend, const Graph& graph, const Metapath& me
     walks_back.count(INT64_MAX);
     subgraph.by_source = walks_back.list();
   }
-  // Tiles only add speed, so they leave most of the room to the other subgraphs and the model.
-  const int64_t tile_bytes = (limits.bytes - subgraph.bytes()) / 8;
-  subgraph.target_tiles = {backend, subgraph.by_target, tile_bytes};
-  if (subgraph.by_source) subgraph.source_tiles = {backend, *subgraph.by_source, tile_bytes};
+  subgraph.add_tiles(backend, limits.bytes);
   return subgraph;
 }
 

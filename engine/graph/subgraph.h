@@ -16,6 +16,9 @@ struct Subgraph {
   std::optional<DeviceCsr> by_source;  ///< Absent where the subgraph is its own transpose.
   DeviceTiles target_tiles, source_tiles;
 
+  /// Adds them where they gain. `room` is the memory for the whole subgraph.
+  void add_tiles(Backend& backend, int64_t room);
+
   EdgePlan plan() const {
     return {.by_target = by_target.view(),
             .by_source = (by_source ? *by_source : by_target).view(),

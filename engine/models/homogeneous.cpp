@@ -46,6 +46,7 @@ PlainGraph one_metapath(const ModelRequest& request) {
                                   download(backend, edges.neighbours)})}},
       {{type, 0}}};
   if (chosen.by_source) graph.edges.by_source = graph.edges.by_target.transposed(backend);
+  if (request.settings.model == "gat") graph.edges.add_tiles(backend, request.graph.limits().bytes);
   return graph;
 }
 

@@ -50,6 +50,7 @@ class Context : public Backend {
   void synchronise() override {}
   std::function<void()> record(std::function<void()> work) override { return work; }
   int32_t piece_edges() const override { return 8192; }
+  double least_tile_fill() const override { return 0.65; }
 
   int threads() const { return threads_.count(); }
 

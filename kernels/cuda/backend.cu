@@ -65,6 +65,8 @@ class CudaBackend final : public Backend {
   void end_stage() override { nvtxRangePop(); }
 
   int32_t piece_edges() const override { return kPieceEdges; }
+  /// A tile spares loads but no arithmetic, so it must be nearly full.
+  double least_tile_fill() const override { return 0.85; }
   int64_t attention_state_size(const AttentionSubgraph& subgraph, int32_t heads) const override {
     return gpu::attention_state_size(subgraph, heads);
   }
@@ -118,6 +120,7 @@ class CudaBackend final : public Backend {
 
   ExecutableGraph capture(Recording& recording) {
     const Stage range(*this, "graph capture");
+    const auto lock = lock_whole_gpu();
     const Inside inside(*this, recording);
     check(cudaStreamBeginCapture(device().stream(), cudaStreamCaptureModeThreadLocal));
     std::exception_ptr failure;

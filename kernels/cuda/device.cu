@@ -27,9 +27,15 @@ void check(cublasStatus_t status, std::source_location place) {
   if (status != CUBLAS_STATUS_SUCCESS) throw_failure("cuBLAS", cublasGetStatusString(status), place);
 }
 
+std::unique_lock<std::recursive_mutex> lock_whole_gpu() {
+  static std::recursive_mutex mutex;
+  return std::unique_lock(mutex);
+}
+
 void ReleaseTo::operator()(void* memory) const { device->release(memory, bytes); }
 
 Device::Device(int index) : index_(index) {
+  const auto lock = lock_whole_gpu();
   make_current();
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, index));
@@ -49,6 +55,7 @@ Device::Device(int index) : index_(index) {
 
 Allocation Device::allocate(size_t bytes) {
   if (bytes == 0) return {};
+  const auto lock = lock_whole_gpu();
   void* memory = nullptr;
   const cudaError_t status = cudaMalloc(&memory, bytes);
   if (status == cudaErrorMemoryAllocation) throw std::bad_alloc();
@@ -63,6 +70,7 @@ void Device::release(void* memory, size_t bytes) noexcept {
   // A failure here is one of queued work, which the next checked call reports again.
   cudaSetDevice(index_);
   cudaStreamSynchronize(stream());
+  const auto lock = lock_whole_gpu();
   cudaFree(memory);
   live_bytes_ -= bytes;
 }

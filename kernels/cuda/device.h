@@ -6,6 +6,7 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <source_location>
 #include <string>
 #include <tuple>
@@ -58,6 +59,10 @@ struct Scratch {
   std::map<PlanKey, Allocation> plans;                        ///< See piece_plan.h.
   bool makes_plans = false;
 };
+
+/// A wait for the whole GPU, as in cudaFree or inside cuBLAS, spoils a capture on any thread. So a back end
+/// holds this lock for either.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> lock_whole_gpu();
 
 class Device {
  public:

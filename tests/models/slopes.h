@@ -31,7 +31,8 @@ inline void set_to_waves(Backend& backend, const Parameters& parameters) {
 
 /// Compares the slope of the loss along one direction, which leans on the gradient so that it is not tiny.
 inline void expect_slope_matches(Backend& backend, const std::function<float()>& loss_and_gradients,
-                                 const Parameters::Entry& entry, const std::vector<float>& gradient) {
+                                 const Parameters::Entry& entry, double loss,
+                                 const std::vector<float>& gradient) {
   const auto length = [](const auto& v) {
     return std::sqrt(std::inner_product(v.begin(), v.end(), v.begin(), 1e-30));
   };
@@ -50,9 +51,15 @@ inline void expect_slope_matches(Backend& backend, const std::function<float()>&
     upload(backend, entry.parameter.value(), moved);
     return static_cast<double>(loss_and_gradients());
   };
-  // A float loss near 2 is good to about 4e-7, which over this step is 1e-4 of slope.
+  // A float loss near 2 is good to about 4e-7, which over this step is 1e-4 of slope. A longer step would
+  // cross kinks, so a larger loss has its rounding averaged out over slightly shorter ones.
   constexpr double kStep = 2e-3;
-  const double measured = (loss_at(kStep) - loss_at(-kStep)) / (2 * kStep);
+  const int count = std::clamp(static_cast<int>(loss * loss / 4), 1, 4);
+  double measured = 0;
+  for (int k = 0; k < count; ++k) {
+    const double step = kStep * (1 - 0.03 * k);
+    measured += (loss_at(step) - loss_at(-step)) / (2 * step) / count;
+  }
   upload(backend, entry.parameter.value(), start);
   EXPECT_NEAR(std::inner_product(gradient.begin(), gradient.end(), direction.begin(), 0.0), measured,
               2e-4 + 2e-3 * gradient_length)
@@ -61,13 +68,13 @@ inline void expect_slope_matches(Backend& backend, const std::function<float()>&
 
 inline void expect_slopes_match(Backend& backend, const Parameters& parameters,
                                 const std::function<float()>& loss_and_gradients) {
-  loss_and_gradients();
+  const double loss = loss_and_gradients();
   std::vector<std::vector<float>> gradients;
   for (const auto& entry : parameters.entries())
     gradients.push_back(download(backend, entry.parameter.gradient()));
   for (size_t i = 0; i < gradients.size(); ++i) {
     if (!gradients[i].empty())
-      expect_slope_matches(backend, loss_and_gradients, parameters.entries()[i], gradients[i]);
+      expect_slope_matches(backend, loss_and_gradients, parameters.entries()[i], loss, gradients[i]);
   }
 }
 

@@ -280,7 +280,7 @@ void write_top_k(std::ostream& out, const Predictor& predictor, const Question& 
   write_csv_row(out, {"id", "rank", "candidate", "score", "probability"});
   top_k(predictor.backend(),
         {links.scorer(index, question.reverse), askers, excluded, answering.blank,
-         question.top_k > 0 ? question.top_k : kDefaultTopK},
+         question.top_k > 0 ? question.top_k : kDefaultTopK, question.threads},
         [&](int32_t asker, std::span<const RankedNode> best) {
           for (size_t place = 0; place < best.size(); ++place) {
             write_csv_row(out, {asking.items->id(asker), fmt::to_string(place + 1),

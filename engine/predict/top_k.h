@@ -28,6 +28,7 @@ struct TopKRequest {
   const SparseMatrix& excluded;       ///< For each such row, the candidates to leave out.
   const std::vector<bool>& unranked;  ///< Candidates that are left out for all.
   int32_t k = 0;
+  int32_t threads = 0;
 };
 
 /// Calls `take` with each asker's best candidates, in falling order of score and then in the nodes' order.

@@ -22,8 +22,10 @@ Work sweeping(const HostCsr& graph, int64_t sweeps, int64_t flops_per_value, int
           sweeps * bytes_of(graph) + matrices * graph.rows() * kRowBytes};
 }
 
-Work attention(Trial& trial, const HostCsr& graph, bool training) {
-  reference::AttentionCase{.subgraphs = {{graph, true}}, .width = kWidth, .training = training}.set_up(trial);
+Work attention(Trial& trial, const HostCsr& graph, bool training, bool tiled = false) {
+  reference::AttentionCase{
+      .subgraphs = {{graph, true}}, .width = kWidth, .training = training, .layout = {.tiled = tiled}}
+      .set_up(trial);
   // Backward reads the features, out and d_out, writes d_features, and takes two products per edge.
   return training ? sweeping(graph, 2, 6, 6) : sweeping(graph, 1, 2, 2);
 }
@@ -106,6 +108,18 @@ void add_graph_workloads(std::vector<Workload>& all, const GraphFamily& family) 
   for (const int32_t cap : {0, 10}) {
     const auto set_up = [=](Trial& trial, const HostCsr& relation) { return reach(trial, relation, cap); };
     add(cap > 0 ? "reach_capped" : "reach", family.relation, set_up, false);
+  }
+}
+
+/// One graph both ways, whose tiles are nine tenths full.
+void add_tile_workloads(std::vector<Workload>& all, int32_t nodes) {
+  constexpr double kTileFill = 0.9;
+  const auto side = static_cast<int32_t>(std::sqrt(1.0 * nodes * kMeanDegree / kFill));
+  for (const bool tiled : {false, true}) {
+    all.push_back(
+        {tiled ? "attention_train/alike_in_tiles" : "attention_train/alike_in_rows", [=](Trial& trial) {
+           return attention(trial, reference::near_dense_graph(side, side, kTileFill), true, tiled);
+         }});
   }
 }
 
@@ -263,6 +277,7 @@ void add_dense_workloads(std::vector<Workload>& all, int32_t nodes) {
 std::vector<Workload> workloads(int32_t nodes) {
   std::vector<Workload> all;
   for (const GraphFamily& family : families(nodes)) add_graph_workloads(all, family);
+  add_tile_workloads(all, nodes);
   add_dense_workloads(all, nodes);
   add_instance_workloads(all, nodes);
   add_walk_workloads(all, nodes);

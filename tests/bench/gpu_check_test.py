@@ -11,8 +11,10 @@ GPU_CHECK = Path(__file__).resolve().parents[2] / "bench/gpu_check"
 DATA_SETS = ("imdb", "acm", "dblp", "amazon-video", "aifb", "fb15k-237")
 TRAIN = """
     for last; do :; done
+    [ "$last" = 0 ] && echo "a-b-a: 600000000 edges" && echo "a-a: 400000000 edges" && echo "epoch_ms 876" && exit
     /bin/mkdir "$last" && echo '{"mean": {"epoch_ms": 0.5}}' > "$last/metrics.json"
     echo weights > "$last/model.safetensors"
+    echo losses > "$last/history.csv"
 """
 
 STAND_INS = {
@@ -22,7 +24,8 @@ STAND_INS = {
         case $last in
           --name-device) echo "device: cuda (stand-in)";;
           --benchmark_out=*) echo '{"benchmarks": [{"name": "aggregate/uniform/real_time", "real_time": 8,
-            "edges": 2e9, "label": "50 % of the ceiling"}]}' > "${last#*=}";;
+            "edges": 2e9, "label": "50 % of the 2000 GB/s ceiling"}, {"name": "reach/uniform/real_time",
+            "real_time": 9, "edges": 3e9, "label": "1 % of the 5000 GB/s ceiling"}]}' > "${last#*=}";;
         esac""",
     "train_nodeclf": TRAIN,
     "train_linkpred": TRAIN + 'echo "skip-gram: 8 tokens in 2.00 s (4 a second)"',
@@ -34,7 +37,8 @@ STAND_INS = {
         for id in 1 3 2; do for metric in $7; do
           printf '"%s","sweep(int, float)","%s","","%s,000"\\n' $id $metric $id
         done; done""",
-    "python": """[ "$1" = -c ] && echo PyG 2.7 || echo '{"epoch_ms": 12.0}'""",
+    "python": """[ "$1" = -c ] && echo PyG 2.7 ||
+        echo '{"epoch_ms": 12.0, "pairs_per_second": 1000000000}'""",
 }
 
 
@@ -64,10 +68,13 @@ class GpuCheck(unittest.TestCase):
 
     def test_reports_every_figure_when_all_passes(self):
         self.assertEqual(self.check(), (0, {}))
-        self.assertIn("22 passed;", self.output)
+        self.assertIn("25 passed;", self.output)
+        self.assertRegex(self.output, r"ten repeats take \S+ times one")
+        self.assertIn("876.0 ms an epoch; attention at 50% of its memory floor", self.output)
+        self.assertIn("as cuSPARSE: 3.0 on uniform\n", self.output)
         self.assertIn("0.500 ms an epoch; skip-gram: 8 tokens in 2.00 s (4 a second)", self.output)
         self.assertIn("12.000 ms an epoch, 24.0 times metafuse's", self.output)
-        self.assertRegex(self.output, r"aggregate/uniform +8.0 +2.00  50 % of the ceiling")
+        self.assertRegex(self.output, r"aggregate/uniform +8.0 +2.00  50 % of the 2000 GB/s ceiling")
         self.assertRegex(self.output, r"longest launch\n( +3000){6}  sweep\(int, float\)\n\n")
 
     def test_stops_at_once_with_no_gpu(self):
@@ -78,6 +85,7 @@ class GpuCheck(unittest.TestCase):
 
     def test_missing_tools_are_not_run(self):
         missing = ["memcheck", "racecheck", "ncu", "pyg", *(f"pyg_{name}" for name in DATA_SETS)]
+        missing += ["large_graph", "spgemm"]
         self.assertEqual(
             self.check({"compute-sanitizer": None, "ncu": None, "python": "exit 1"}),
             (3, dict.fromkeys(missing, "NOT RUN")),
@@ -94,6 +102,10 @@ class GpuCheck(unittest.TestCase):
         failed = dict.fromkeys(["repeat_amazon-video", "repeat_fb15k-237"], "FAILED")
         self.assertEqual(self.check({"train_linkpred": drifting}), (1, failed))
 
+    def test_losses_that_differ_side_by_side_fail(self):
+        drifting = TRAIN + 'echo "$last" > "$last/history.csv"'
+        self.assertEqual(self.check({"train_nodeclf": drifting}), (1, {"side_by_side": "FAILED"}))
+
     def test_forbidden_counters_are_not_run(self):
         self.assertEqual(
             self.check({"ncu": "echo ==ERROR== ERR_NVGPUCTRPERM; exit 1"}), (3, {"ncu": "NOT RUN"})
@@ -109,7 +121,7 @@ class GpuCheck(unittest.TestCase):
     def test_a_step_that_does_nothing_fails(self):
         idle = {"kernel_tests": 'echo "[  PASSED  ] 0 tests."', "ncu": "true", "train_nodeclf": "true"}
         failed = ["tests", "train_imdb", "train_acm", "train_dblp", "train_aifb", "repeat_acm"]
-        failed += ["memcheck", "racecheck", "ncu"]
+        failed += ["memcheck", "racecheck", "ncu", "side_by_side", "large_graph"]
         self.assertEqual(self.check(idle), (1, dict.fromkeys(failed, "FAILED")))
 
     def test_a_hung_step_is_stopped(self):

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <set>
+#include <utility>
 
 namespace metafuse {
 namespace {
@@ -84,19 +86,47 @@ double best_step(Doubles weights, Doubles direction, Doubles slacks, Doubles rat
   return step;
 }
 
-/// Minimises |w|² / 2 + Σ max(0, 1 − y ⟨w, x⟩)². `hessian` is that of the sum at w = 0.
-std::vector<double> fit_weights(std::span<const Doubles> points, Doubles signs, Symmetric hessian) {
+/// Solves (I + 2 Σ x xᵀ) d = b roughly, over the points inside the margin, by conjugate gradients.
+std::vector<double> solve_without_hessian(std::span<const Doubles> points, Doubles slacks,
+                                          std::vector<double> b) {
+  std::vector<double> solution(b.size());
+  std::vector<double> way = b;
+  double left = dot_of(b, b);
+  const double enough = left / 100;
+  for (size_t round = 0; round < b.size() && left > enough; ++round) {
+    std::vector<double> bent = way;
+    for (size_t i = 0; i < points.size(); ++i) {
+      if (slacks[i] > 0) add_scaled(bent, 2 * dot_of(points[i], way), points[i]);
+    }
+    const double length = left / dot_of(way, bent);
+    add_scaled(solution, length, way);
+    add_scaled(b, -length, bent);
+    const double before = std::exchange(left, dot_of(b, b));
+    for (size_t c = 0; c < way.size(); ++c) way[c] = b[c] + left / before * way[c];
+  }
+  return solution;
+}
+
+/// Minimises |w|² / 2 + Σ max(0, 1 − y ⟨w, x⟩)². `hessian`, if given, is that of the sum at w = 0.
+std::vector<double> fit_weights(std::span<const Doubles> points, Doubles signs,
+                                std::optional<Symmetric> hessian) {
   constexpr int kMostSteps = 100;
   std::vector<double> weights(points.front().size());
   std::vector<double> slacks(points.size(), 1);
   std::vector<double> rates(points.size());
+  double level_enough = 0;
   for (int steps = 0; steps < kMostSteps; ++steps) {
     std::vector<double> downhill(weights.size());
     add_scaled(downhill, -1, weights);
     for (size_t i = 0; i < points.size(); ++i) {
       if (slacks[i] > 0) add_scaled(downhill, 2 * signs[i] * slacks[i], points[i]);
     }
-    const std::vector<double> direction = Symmetric(hessian).solve_with_identity(std::move(downhill));
+    const double steepness = dot_of(downhill, downhill);
+    if (steps == 0) level_enough = steepness * (hessian ? 1e-16 : 1e-10);
+    if (steepness <= level_enough) break;
+    const std::vector<double> direction = hessian
+                                              ? Symmetric(*hessian).solve_with_identity(std::move(downhill))
+                                              : solve_without_hessian(points, slacks, std::move(downhill));
     for (size_t i = 0; i < points.size(); ++i) rates[i] = signs[i] * dot_of(points[i], direction);
     const double step = best_step(weights, direction, slacks, rates);
     add_scaled(weights, step, direction);
@@ -108,9 +138,10 @@ std::vector<double> fit_weights(std::span<const Doubles> points, Doubles signs, 
       slacks[i] -= step * rates[i];
       if (was_inside != (slacks[i] > 0)) (was_inside ? leaving : entering).push_back(points[i]);
     }
+    if (!hessian) continue;
     if (entering.empty() && leaving.empty()) break;
-    hessian.add_outer_products(2, entering);
-    hessian.add_outer_products(-2, leaving);
+    hessian->add_outer_products(2, entering);
+    hessian->add_outer_products(-2, leaving);
   }
   return weights;
 }
@@ -134,8 +165,9 @@ std::vector<std::int32_t> LinearSvm::fit_and_predict(std::span<const std::int32_
     points.push_back(point(row));
     classes.insert(classes_[row]);
   }
-  Symmetric hessian(width_);
-  hessian.add_outer_products(2, points);
+  constexpr size_t kWidestWithHessian = 200;  // It takes time as the cube of the width.
+  std::optional<Symmetric> hessian;
+  if (width_ <= kWidestWithHessian) hessian.emplace(width_).add_outer_products(2, points);
 
   std::vector<std::int32_t> predicted(test.size());
   std::vector<double> highest(test.size(), -INFINITY);

@@ -64,7 +64,7 @@ TEST(Svm, PredictsAsScikitLearn) {
   const Blobs data = blobs(60, 1);
   std::vector<std::int32_t> rows(60);
   std::ranges::iota(rows, 0);
-  // Columns of zeros change nothing, also where there are more columns than points.
+  // Columns of zeros change nothing, but take the wide points' path.
   for (const std::int32_t width : {3, 300}) {
     DenseMatrix points{60, width, std::vector<float>(std::size_t{60} * width)};
     for (std::size_t i = 0; i < data.points.values.size(); ++i)

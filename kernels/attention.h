@@ -16,7 +16,7 @@ namespace metafuse {
 ///
 /// LeakyReLU's slope at zero is kLeakySlope.
 struct AttentionSubgraph {
-  EdgePlan edges;
+  EdgePlan edges;                ///< `by_source` is not read where there are `source_tiles`.
   Matrix<const float> features;  ///< One row per source.
   Matrix<const float> a_source;  ///< One row.
   Matrix<const float> a_target;  ///< One row where targets and sources are the same nodes; else empty.

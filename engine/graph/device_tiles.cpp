@@ -123,7 +123,7 @@ DeviceTiles::DeviceTiles(Backend& backend, const DeviceCsr& edges, int64_t most_
   const Csr& csr = edges.view();
   const auto edge_count = static_cast<double>(edges.edge_count());
   if (edges.edge_count() < kFewestTiledEdges || edge_count < kLeastDensity * csr.rows * csr.columns ||
-      csr.columns > INT32_MAX >> Tiles::kRows)
+      edges.edge_count() / Tiles::kRows * 4 > most_bytes || csr.columns > INT32_MAX >> Tiles::kRows)
     return;
   const PairBits bits(backend, csr);
   std::vector<int32_t> order = rows_by_signature(bits);

@@ -175,14 +175,15 @@ void sweep_targets(Context& context, const AttentionSubgraph& subgraph, const St
       }
     }
   };
-  // A shift belongs to one row's neighbours, and would not bound the weights of a tile's other slots.
+  // A row's shift is found from its own list.
   if constexpr (!Weights::kShifted) {
     if (const Tiles& tiles = subgraph.edges.target_tiles; !tiles.empty()) {
       const auto end_of = [&](int64_t row, float* sums) {
         start_target<Weights>(state, subgraph, row, {}, sums);
         return EdgeEnd{sums, mask.row_word(subgraph.edges.first_target + row)};
       };
-      return sweep_tiles<kPass>(context, tiles, layout, state.source(0), dropout, end_of, merge, finish);
+      return sweep_tiles<kPass, Weights>(context, tiles, layout, state.source(0), dropout, end_of, merge,
+                                         finish);
     }
   }
   sweep(context, edges, layout.sums_size(), sum, merge, finish);
@@ -265,7 +266,7 @@ void backward(Context& context, const Shape& shape, const AttentionSubgraph& sub
   const EdgeDropout dropout = edge_dropout(context, shape, mask, targets.words);
   const RowDropout feature_dropout(context, subgraph.dropout, shape.stride);
   // Each block of sources has its own d_a_source and d_a_target.
-  const Tiles tiles = Weights::kShifted ? Tiles() : subgraph.edges.source_tiles;
+  const Tiles& tiles = subgraph.edges.source_tiles;
   const Blocks blocks = tiles.empty() ? row_blocks(edges) : row_blocks(tiles.slots, kTileListing);
   const Matrix<float> d_a = context.scratch_rows(blocks.count(), 2 * shape.stride);
   std::fill_n(d_a.data, d_a.flat().size, 0.0F);
@@ -309,11 +310,12 @@ void backward(Context& context, const Shape& shape, const AttentionSubgraph& sub
   };
   if (tiles.empty()) {
     sweep(context, edges, layout.sums_size(), sum, merge, finish);
-  } else if constexpr (!Weights::kShifted) {
+  } else {
     const auto end_of = [&](int64_t source, float* /*sums*/) {
       return EdgeEnd{state.source(source), mask.column_word(source)};
     };
-    sweep_tiles<Pass::backward>(context, tiles, layout, targets.records, dropout, end_of, merge, finish);
+    sweep_tiles<Pass::backward, Weights>(context, tiles, layout, targets.records, dropout, end_of, merge,
+                                         finish);
   }
   sum_partials(d_a, 0, shape.stride, subgraph.d_a_source.data);
   if (state.scored) sum_partials(d_a, shape.stride, shape.stride, subgraph.d_a_target.data);

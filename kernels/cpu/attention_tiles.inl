@@ -62,7 +62,7 @@ HWY_NOINLINE void gather_tile(const RecordLayout<Shape> layout, const SlotBatch&
 }
 
 /// As sum_edges, with one row's sums after another's.
-template <Pass kPass, class Shape>
+template <Pass kPass, class Weights, class Shape>
 HWY_INLINE void sum_slots(const RecordLayout<Shape> layout, const std::span<const int32_t> slots,
                           const float* records, const std::array<EdgeEnd, Tiles::kRows>& own,
                           const EdgeDropout dropout, float* sums) {
@@ -75,7 +75,7 @@ HWY_INLINE void sum_slots(const RecordLayout<Shape> layout, const std::span<cons
     do {
       batch.count = std::min(SlotBatch::kMost, std::ssize(slots) - done);
       const Write write = done == 0 ? Write::assign : Write::add;
-      EdgeWeigher<kPass, FactoredWeights, Shape> weighers[Tiles::kRows] = {
+      EdgeWeigher<kPass, Weights, Shape> weighers[Tiles::kRows] = {
           {layout, own[0], dropout, lane}, {layout, own[1], dropout, lane}, {layout, own[2], dropout, lane}};
       for (int64_t k = 0, count = batch.count; k < count; ++k) {
         const int32_t slot = slots[done + k];
@@ -109,7 +109,7 @@ HWY_INLINE void sum_slots(const RecordLayout<Shape> layout, const std::span<cons
 }
 
 /// As sweep, but by tiles. end_of(row, sums) gives a row's EdgeEnd, whose terms it may keep in its sums.
-template <Pass kPass, class Shape, class EndOf, class Merge, class Finish>
+template <Pass kPass, class Weights, class Shape, class EndOf, class Merge, class Finish>
 void sweep_tiles(Context& context, const Tiles& tiles, const RecordLayout<Shape> layout, const float* records,
                  const EdgeDropout& dropout, const EndOf& end_of, const Merge& merge, const Finish& finish) {
   const int64_t size = layout.sums_size();
@@ -120,9 +120,9 @@ void sweep_tiles(Context& context, const Tiles& tiles, const RecordLayout<Shape>
         // A spare place has no edge, so any row may stand in it.
         for (int place = 0; place < Tiles::kRows; ++place)
           own[place] = end_of(std::max(0, tiles.row(tile, place)), sums + place * size);
-        sum_slots<kPass>(layout,
-                         std::span(tiles.slots.neighbours.data + range.begin, range.end - range.begin),
-                         records, own, dropout, sums);
+        sum_slots<kPass, Weights>(
+            layout, std::span(tiles.slots.neighbours.data + range.begin, range.end - range.begin), records,
+            own, dropout, sums);
       },
       [&](float* sums, const float* later) {
         for (int place = 0; place < Tiles::kRows; ++place) merge(sums + place * size, later + place * size);

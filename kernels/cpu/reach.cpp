@@ -67,8 +67,9 @@ class NodeSet {
 /// A hop, with bitmaps of the rows that are no smaller as lists.
 class HopRows {
  public:
-  explicit HopRows(const Csr& edges) : edges_(edges), least_degree_(std::max(64, edges.columns / 32)) {
-    for (int32_t row = 0; row < edges.rows; ++row) {
+  HopRows(const Csr& edges, bool is_first) : edges_(edges), least_degree_(std::max(64, edges.columns / 32)) {
+    // The first hop starts from one node, whose list is read as it is.
+    for (int32_t row = 0; !is_first && row < edges.rows; ++row) {
       if (edges.degree(row) < least_degree_) continue;
       std::vector<uint64_t>& bits = bitmaps_[row];
       bits.resize(ceil_div(edges.columns, 64));
@@ -227,7 +228,8 @@ template <class Visit>
 void for_each_start(const Context& context, const Reach& reach, const Visit& visit) {
   const int32_t most_nodes = std::ranges::max(reach.hops, {}, &Csr::columns).columns;
   std::vector<HopRows> hops;
-  if (reach.cap == 0) hops = std::vector<HopRows>(reach.hops.begin(), reach.hops.end());
+  for (size_t hop = 0; reach.cap == 0 && hop < reach.hops.size(); ++hop)
+    hops.emplace_back(reach.hops[hop], hop == 0);
   std::vector<Walker> walkers(context.threads(), Walker(reach, hops, most_nodes));
   const Blocks blocks(reach.rows, 32);
   context.parallel_for(blocks.count(), [&](int64_t block, int worker) {

@@ -117,8 +117,8 @@ Tiles Trial::put_tiles(const HostCsr& graph, Layout layout) {
 
 EdgePlan Trial::put_plan(const HostCsr& by_target, int32_t first_target, Layout layout) {
   const HostCsr by_source = transposed(by_target);
-  return {put(by_target, layout), put(by_source, layout), first_target, put_tiles(by_target, layout),
-          put_tiles(by_source, layout)};
+  return {put(by_target, layout), layout.tiled ? Csr() : put(by_source, layout), first_target,
+          put_tiles(by_target, layout), put_tiles(by_source, layout)};
 }
 
 }  // namespace metafuse::reference

@@ -29,7 +29,7 @@ struct Layout {
 
   int32_t piece_edges = kBackendsOwn;
   int64_t spare_edges = 0;  ///< Capacity past the last edge, which holds ids that are out of range.
-  bool tiled = false;       ///< A plan then has tiles, whose rows lie far apart.
+  bool tiled = false;       ///< A plan then has tiles, whose rows lie far apart, and no list by source.
 };
 
 /// The float roundings, of a result's magnitude, that are allowed where the longest sum has `terms` terms.

@@ -7,6 +7,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
 endif()
 
 option(METAFUSE_CUDA "Build the CUDA back end, if there is a toolkit" ON)
+option(METAFUSE_MPI "Build the module that joins ranks, if there is an MPI" ON)
 option(METAFUSE_TESTS "Build the tests and benchmarks" ON)
 option(METAFUSE_FUZZ "Build the libFuzzer targets, and everything with sanitizers; needs clang" OFF)
 # Off for users, whose compilers may warn of other things than those that CI uses.
@@ -78,6 +79,10 @@ if(METAFUSE_CUDA AND CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
 else()
   set(METAFUSE_CUDA OFF)
   message(STATUS "No CUDA toolkit of version 13 or later is in use: this build is CPU-only")
+endif()
+
+if(METAFUSE_MPI)
+  find_package(MPI COMPONENTS C)
 endif()
 
 include(apps/package/dependencies.cmake)

@@ -13,6 +13,7 @@ namespace metafuse {
 enum class Predicts : std::uint8_t { nodes, links, graphs };
 
 class Model;
+class Processes;
 struct ModelRequest;
 
 /// A value of --model, and what builds it.
@@ -61,6 +62,7 @@ struct Settings {
   std::int32_t search = 0;  ///< Settings to try in each run; zero or one takes those that are given.
   std::vector<std::string> search_over{"lr", "weight-decay", "dropout"};
 
+  std::shared_ptr<Processes> processes;  ///< Null for a process alone.
   std::string device = "auto";
   std::int32_t threads = 0;        ///< Zero takes every core.
   std::int32_t side_by_side = 0;   ///< The most runs or trials at a time; zero leaves it to the device.

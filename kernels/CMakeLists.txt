@@ -30,6 +30,9 @@ target_compile_features(metafuse_kernels INTERFACE cxx_std_23)
 target_compile_definitions(metafuse_kernels PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
+if(MPI_FOUND)
+  add_subdirectory(mpi)
+endif()
 if(METAFUSE_CUDA)
   add_subdirectory(cuda)
 endif()

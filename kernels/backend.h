@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "kernels/view.h"
@@ -35,6 +36,7 @@
   X(Rotate)                    \
   X(RotateBackward)            \
   X(SampleTriples)             \
+  X(Scale)                     \
   X(ScoreViews)                \
   X(ScoreViewsBackward)        \
   X(SkipGram)                  \
@@ -53,6 +55,8 @@ MF_OPERATIONS(MF_DECLARE)
 #undef MF_DECLARE
 
 struct AttentionSubgraph;
+class Collectives;
+class Processes;
 
 /// Operations and copies run in the order given, and may still be running when their call returns.
 /// One thread at a time may use a back end.
@@ -83,6 +87,9 @@ class Backend {
   /// Returns a function that does what `work` does; on a GPU, from its second call on, as one CUDA graph.
   /// So `work` must issue the same operations each time, and neither allocate, upload, download nor wait.
   virtual std::function<void()> record(std::function<void()> work) = 0;
+
+  /// Collectives on this back end's memory, which it must outlive. Every rank calls this together.
+  virtual std::shared_ptr<Collectives> join(const std::shared_ptr<Processes>& processes) = 0;
 
   /// Names a stretch of operations for a profiler; see Stage.
   virtual void begin_stage(const char* /*name*/) {}

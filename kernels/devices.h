@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/backend.h"
+#include "kernels/collectives.h"
 
 namespace metafuse {
 
@@ -25,5 +26,12 @@ OpenedGpu open_gpu(int index);
 
 /// The CUDA module's one entry point.
 extern "C" __attribute__((visibility("default"))) void metafuse_open_gpu(int index, OpenedGpu* opened);
+
+/// Null unless mpirun or srun started this process as one of several. Throws if they cannot be joined.
+std::shared_ptr<Processes> join_processes();
+
+/// The MPI module's one entry point.
+extern "C" __attribute__((visibility("default"))) void metafuse_join_processes(
+    std::shared_ptr<Processes>* joined);
 
 }  // namespace metafuse

@@ -3,13 +3,17 @@
 #include <cmath>
 #include <sstream>
 
+#include <thread>
 #include "apps/command_line/program.h"
+#include "apps/command_line/quiet_rank.h"
 #include "engine/error.h"
 #include "engine/experiments/search.h"
 #include "engine/io/datasets.h"
 #include "engine/io/messages.h"
 #include "engine/models/model.h"
 #include "engine/train/checkpoint.h"
+#include "kernels/devices.h"
+#include "kernels/host_threads.h"
 
 namespace metafuse {
 namespace {
@@ -158,7 +162,8 @@ void add_flags(Flags& flags, Settings& settings, std::string& resumed) {
   flags.number("--threads", settings.threads, 0, 1024, "CPU threads; 0 takes every core");
   flags.number("--side-by-side", settings.side_by_side, 0, 64,
                "Repeats or trials at a time; 0 is up to 10 on a GPU and 1 on the CPU");
-  flags.size("--memory-limit", settings.memory_limit, "Such as 2G; the default is what the device has free");
+  flags.size("--memory-limit", settings.memory_limit,
+             "A whole number, such as 2G or 1500M; the default is what the device has free");
   flags.text("--out", settings.out, "The folder for the results");
   flags.toggle("--force", settings.force, "Replaces an earlier run in --out");
   flags.text("--resume", resumed, "Goes on with the unfinished run in this folder, under its own settings");
@@ -191,6 +196,12 @@ void take_up(const std::string& folder, Flags& flags, Settings& settings) {
 const char* default_recipe(const Settings& settings) {
   const bool is_own = settings.data != "demo" && !std::ranges::contains(public_set_names(), settings.data);
   return settings.model == "hmsg" && is_own ? "best" : "paper";
+}
+
+/// Those that the launcher bound this rank to, but no more than its part of the machine's.
+int32_t own_cores(const Processes& processes) {
+  const auto part = static_cast<int32_t>(std::thread::hardware_concurrency()) / processes.on_machine().count;
+  return std::clamp(part, 1, HostThreads(0).count());
 }
 
 /// A flag that did nothing would let a user believe in a comparison that was never made.
@@ -265,10 +276,13 @@ int run_trainer(const TrainerProgram& program, int argc, char** argv) {
     apply_recipe(settings);
   }
   std::string resumed;
-  return run_program(
+  const int status = run_program(
       program.name, program.description, argc, argv,
       [&](Flags& flags) { add_flags(flags, settings, resumed); },
       [&](Flags& flags) {
+        settings.processes = join_processes();
+        std::optional<QuietRank> quiet;
+        if (settings.processes && settings.processes->in_job().rank > 0) quiet.emplace();
         if (!flags.given("--recipe") && !flags.given("--resume")) settings.recipe = default_recipe(settings);
         apply_recipe(settings);
         flags.reapply();
@@ -280,8 +294,11 @@ int run_trainer(const TrainerProgram& program, int argc, char** argv) {
           if (!std::ranges::contains(searchable_flags(), name))
             throw InputError("--search-over: {} is not one of {}", shown(name), listed(searchable_flags()));
         }
+        if (settings.processes && settings.threads == 0) settings.threads = own_cores(*settings.processes);
         program.run(settings);
       });
+  if (settings.processes) settings.processes->leave(status);
+  return status;
 }
 
 }  // namespace metafuse

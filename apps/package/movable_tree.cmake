@@ -1,4 +1,4 @@
-# Makes the installed tree carry every shared library that it needs, but for glibc's and CUDA's, so that it
+# Makes the installed tree carry every shared library that it needs, but for glibc's, CUDA's and MPI's, so that it
 # runs where nothing can be installed. They go in a folder of their own, where no other program will find them.
 list(APPEND CMAKE_INSTALL_RPATH "$ORIGIN/../lib/metafuse")
 # RPATH, unlike RUNPATH, also finds the libraries that those libraries need.
@@ -14,6 +14,6 @@ cmake_language(DEFER CALL install CODE [[
   endforeach()
   file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${binaries} RESOLVED_DEPENDENCIES_VAR libraries
        PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|mvec|dl|rt|pthread|resolv)\\.so"
-                           "^lib(cuda|cudart|cublas|cublasLt)\\.so")
+                           "^lib(cuda|cudart|cublas|cublasLt|mpi|mpich)\\.so")
   file(INSTALL ${libraries} DESTINATION "${CMAKE_INSTALL_PREFIX}/lib/metafuse" FOLLOW_SYMLINK_CHAIN)
 ]] ALL_COMPONENTS)

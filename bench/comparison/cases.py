@@ -203,7 +203,7 @@ CASES: list[Case] = [
     Baseline("han", "imdb", 50),
     Baseline("han", "acm", 4),
     Baseline("gat", "imdb", 50, "MAM"),
-    Baseline("gat", "acm", 50, "PAP"),
+    Baseline("gat", "acm", 3, "PSP"),
     Baseline("gcn", "imdb", 50, "MAM"),
     Baseline("gcn", "acm", 50, "PAP"),
     Rgcn("rgcn", "aifb", 50),

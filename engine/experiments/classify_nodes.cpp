@@ -79,14 +79,14 @@ void classify_nodes(const Settings& given) {
     }
     DeviceGraph& device_graph = experiment.kept_device_graph(graph);
     device_graph.reseed(seed);
-    Trainer trainer(backend, settings, seed);
+    Trainer trainer(backend, settings, seed, experiment.ranks());
     ModelRequest request = experiment.request(trainer, device_graph, {target.index});
     request.labelled = {split.train, split.validation};
     request.outputs = static_cast<int32_t>(target.labels.class_names.size());
     const std::unique_ptr<Model> model = make_model(request);
     const Activation embeddings = model->embeddings(target.index);
     const LabelHead head(trainer.context(), *model, target.index, target.labels, split);
-    LabelTask task(head, embeddings, model->embedded_nodes(target.index));
+    LabelTask task(head, embeddings, model->embedded_nodes(target.index), model->has_own_rows());
     experiment.train(trainer, {*model, task});
 
     const DenseMatrix predicted = head.predict(model->all_task_inputs(target.index));

@@ -29,7 +29,7 @@ TripleRun::TripleRun(Experiment& experiment, const TripleSplit& split, uint64_t 
     : experiment_(experiment),
       split_(split),
       graph_(experiment.device_graph(split.messages)),
-      trainer_(experiment.backend(), experiment.settings(), seed),
+      trainer_(experiment.backend(), experiment.settings(), seed, experiment.ranks()),
       request_(experiment.request(trainer_, graph_, every_type(split.messages))),
       model_(request_, Mode::training),
       task_(experiment.backend(), model_, split) {

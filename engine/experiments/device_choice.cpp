@@ -19,9 +19,10 @@ int gpu_index(std::string_view choice) {
 
 }  // namespace
 
-OpenedDevice open_device(const std::string& choice, int threads) {
+OpenedDevice open_device(const std::string& choice, int threads, int own_gpu) {
   OpenedGpu gpu;
-  if (choice != "cpu") gpu = open_gpu(gpu_index(choice));
+  if (own_gpu > 0 && (choice == "auto" || choice == "cuda")) gpu = open_gpu(own_gpu);
+  if (!gpu.backend && choice != "cpu") gpu = open_gpu(gpu_index(choice));
   if (!gpu.backend && choice.starts_with("cuda")) {
     throw InputError("--device {}: {}; use --device cpu to train without a GPU", choice, gpu.why_not);
   }

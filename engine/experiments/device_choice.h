@@ -12,8 +12,9 @@ struct OpenedDevice {
   std::string description;  ///< Its name and, where `auto` found no GPU, why not.
 };
 
-/// Takes the value of --device: auto, cpu, cuda or cuda:N.
-OpenedDevice open_device(const std::string& choice, int threads);
+/// Takes the value of --device: auto, cpu, cuda or cuda:N. Where it names no GPU, `own_gpu` is tried before
+/// the first.
+OpenedDevice open_device(const std::string& choice, int threads, int own_gpu = 0);
 
 bool is_gpu(const Backend& backend);
 

@@ -8,6 +8,7 @@
 
 #include "engine/byte_size.h"
 #include "engine/experiments/device_choice.h"
+#include "engine/experiments/joining_ranks.h"
 #include "engine/experiments/side_by_side.h"
 #include "engine/predict/model_writer.h"
 #include "engine/report/summary.h"
@@ -18,6 +19,14 @@ namespace {
 constexpr double kMebibyte = 1 << 20;
 
 struct TrialEnded {};
+struct LeftToFirstRank {};
+
+void follow_first(const Ranks& ranks, TrainingHistory& history) {
+  ranks.follow_first(history.losses);
+  ranks.follow_first(history.best_epoch);
+  ranks.follow_first(history.validated);
+  ranks.follow_first(history.finished);
+}
 
 double peak_host_mb() {
   rusage usage{};
@@ -76,6 +85,10 @@ nlohmann::ordered_json config_of(const Settings& settings) {
   return config;
 }
 
+std::string text_of(const nlohmann::ordered_json& json) {
+  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
 RunHistory history_of(uint64_t seed, const TrainingHistory& training) {
   RunHistory history{seed};
   for (const EpochLosses& losses : training.losses) {
@@ -92,18 +105,28 @@ Experiment::Experiment(const Settings& settings)
       settings_(settings),
       folds_(settings.predicts == Predicts::graphs ? settings.folds : 1),
       progress_(std::make_shared<Progress>(settings.quiet)) {
-  if (!settings.out.empty()) folder_.emplace(settings.out, settings.force || settings.resumes);
-  OpenedDevice device = open_device(settings.device, settings.threads);
+  refuse_unsplittable(settings);
+  const Processes::Place on_machine =
+      settings.processes ? settings.processes->on_machine() : Processes::Place();
+  const bool is_first = !settings.processes || settings.processes->in_job().rank == 0;
+  if (!settings.out.empty() && is_first) folder_.emplace(settings.out, settings.force || settings.resumes);
+  OpenedDevice device = open_device(settings.device, settings.threads, on_machine.rank);
   backend_ = std::move(device.backend);
-  memory_limit_ = memory_limit_on(*backend_, settings.memory_limit);
+  nlohmann::ordered_json shared_config = config_of(settings);
+  shared_config.erase("device");
+  ranks_ = join_ranks(*backend_, settings, text_of(shared_config));
+  const int64_t own_part = memory_limit_on(*backend_, 0) / (is_gpu(*backend_) ? 1 : on_machine.count);
+  memory_limit_ =
+      std::ranges::min(ranks_.of_each(std::min(own_part, memory_limit_on(*backend_, settings.memory_limit))));
   if (folder_) {
-    resumption_.emplace(given_,
-                        config_of(settings).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
-                        memory_limit_, *progress_);
+    resumption_.emplace(given_, text_of(config_of(settings)), memory_limit_, *progress_);
     folder_->deal_with_leftovers(settings.resumes);
   }
   subgraph_limit_ = resumption_ ? resumption_->first_memory_limit() : memory_limit_;
-  state("device: " + device.description);
+  ranks_.follow_first(subgraph_limit_);
+  state("device: " + device.description +
+        (ranks_.count() > 1 ? fmt::format(" on each of {} ranks", ranks_.count()) : ""));
+  if (settings.recipe == "best") state("recipe: best; --recipe paper gives the published one");
 }
 
 Experiment::Experiment(const Experiment& first, std::stop_token stop)
@@ -121,8 +144,21 @@ void Experiment::stop_if_asked() {
   if (resumption_) resumption_->stop_if_asked();
 }
 
-const Checkpoint::Run* Experiment::saved_run(int64_t number) const {
-  return resumption_ ? resumption_->tested(number) : nullptr;
+std::optional<Checkpoint::Run> Experiment::saved_run(int64_t number) const {
+  const Checkpoint::Run* saved = resumption_ ? resumption_->tested(number) : nullptr;
+  if (ranks_.total(saved != nullptr ? 1 : 0) == 0) return std::nullopt;
+  Checkpoint::Run run = saved != nullptr ? *saved : Checkpoint::Run{.scores = Scores()};
+  follow_first(ranks_, run.history);
+  return run;
+}
+
+TrainingHistory Experiment::resumed_start(Trainer& trainer) {
+  TrainingHistory history = resumption_ ? resumption_->begin_run(index_, trainer) : TrainingHistory();
+  follow_first(ranks_, history);
+  if (history.losses.empty()) return history;
+  // The others' are still zero.
+  for (const View<float> state : trainer.state_of(history)) ranks_.sum(state);
+  return history;
 }
 
 void Experiment::state(const std::string& line) {
@@ -141,7 +177,14 @@ Notify Experiment::notify() {
 
 DeviceGraph Experiment::device_graph(const Graph& graph) {
   if (is_first_run()) depend_on(graph);
-  return {*backend_, graph, {subgraph_limit_, settings_.max_neighbours, {settings_.seed}}, notify()};
+  return {*backend_,
+          graph,
+          {subgraph_limit_,
+           settings_.max_neighbours,
+           {settings_.seed},
+           settings_.model == "hmsg" || settings_.model == "han"},
+          notify(),
+          ranks_};
 }
 
 DeviceGraph& Experiment::kept_device_graph(const Graph& graph) {
@@ -201,10 +244,10 @@ void Experiment::show_progress(const std::string& label, const TrainingHistory& 
 void Experiment::run_trial(Trainer& trainer, const Schedule& schedule, Search& search) {
   const std::string label = fmt::format("{} trial {}/{}", run_label(), search.trial() + 1, search.trials());
   const int64_t number = trial_number(search.trial());
-  const Checkpoint::Run* saved = saved_run(number);
-  TrainingHistory history = saved != nullptr ? saved->history : TrainingHistory();
+  const std::optional<Checkpoint::Run> saved = saved_run(number);
+  TrainingHistory history = saved ? saved->history : TrainingHistory();
   try {
-    if (saved == nullptr) {
+    if (!saved) {
       history = trainer.train(schedule, [&](const TrainingHistory& so_far) {
         show_progress(label, so_far);
         stop_if_asked();
@@ -217,8 +260,7 @@ void Experiment::run_trial(Trainer& trainer, const Schedule& schedule, Search& s
     progress_->note(fmt::format("{}: {} diverged", label, search.description()));
   }
   search.record(history, [&] {
-    return saved != nullptr ? std::vector<float>()
-                            : download(*backend_, trainer.context().parameters.values());
+    return saved ? std::vector<float>() : download(*backend_, trainer.context().parameters.values());
   });
   throw TrialEnded();
 }
@@ -231,7 +273,7 @@ TrainingHistory Experiment::start_of_run(Trainer& trainer, Search& search) {
     is_first_run() ? state(choice) : progress_->note(choice);
   }
   const std::vector<float> weights = search.take_best_weights();
-  if (weights.empty()) return resumption_ ? resumption_->begin_run(index_, trainer) : TrainingHistory();
+  if (weights.empty()) return resumed_start(trainer);
   backend_->upload(trainer.context().parameters.values().data, weights.data(),
                    weights.size() * sizeof(float));
   return search.best_history();
@@ -263,6 +305,7 @@ void Experiment::train(Trainer& trainer, const Schedule& schedule) {
   };
   history_ = trainer.train(schedule, observe, start_of_run(trainer, *search_));
   check_memory();
+  if (!ranks_.is_first()) throw LeftToFirstRank();
   const TrainingHistory& history = history_;
   if (resumption_) resumption_->after_training(index_, history, trainer);
   const uint64_t seed = trainer.context().seed;
@@ -293,6 +336,8 @@ std::optional<Scores> Experiment::attempt(Search& search, const Run& run) {
     scores = run(*this, seed());
   } catch (const TrialEnded&) {
     scores = std::nullopt;
+  } catch (const LeftToFirstRank&) {
+    scores.emplace();
   }
   search_ = nullptr;
   settings_ = given_;
@@ -304,8 +349,8 @@ Scores Experiment::search_and_run(const Run& run) {
   walk_cache_.clear();
   // The first trial shows what a model's alternatives are.
   std::optional<Scores> scores = attempt(search, run);
-  if (!scores && side_by_side_ != nullptr) side_by_side_->hand_out(search);
   while (!scores) {
+    if (side_by_side_ != nullptr) side_by_side_->hand_out(search);
     std::optional<Search> tried =
         side_by_side_ != nullptr ? side_by_side_->take_trial(search.trial()) : std::nullopt;
     if (!tried) {
@@ -330,8 +375,7 @@ void Experiment::take_run(const Run& run) {
   // The first seed's runs write more than scores, so a resumed job goes through them again, with their
   // weights.
   const bool is_only_scored = index_ >= folds_;
-  if (const Checkpoint::Run* done = is_only_scored ? saved_run(index_) : nullptr;
-      done != nullptr && done->scores) {
+  if (const auto done = is_only_scored ? saved_run(index_) : std::nullopt; done && done->scores) {
     histories_.push_back(history_of(seed(), done->history));
     runs_.push_back(*done->scores);
     return;
@@ -349,6 +393,7 @@ void Experiment::take_run(const Run& run) {
 
 void Experiment::repeat(const Run& run) {
   if (resumption_) resumption_->listen_for_stops();
+  if (!resumption_ && !given_.out.empty()) ignored_stops_.emplace();
   SideBySide side_by_side(*this, run);
   side_by_side_ = &side_by_side;
   for (index_ = 0; index_ < given_.repeats * folds_; ++index_) take_run(run);
@@ -388,7 +433,7 @@ void Experiment::save(RunFolder& folder, const ModelRequest& request, Model& mod
   config.erase("repeats");
   config.erase("search");
   config.erase("search_over");
-  task["config"] = config.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  task["config"] = text_of(config);
   folder.write(kModelFile, [&](std::ostream& out) { write_model(out, request, model, task, whole_graph_); });
   for (const int32_t type : request.types) {
     DenseMatrix vectors = download_embeddings(*backend_, model, type);
@@ -416,9 +461,7 @@ void Experiment::complete_page() {
   page_.title = fmt::format("{} on {}", settings_.model, settings_.data);
   const nlohmann::ordered_json config = config_of(settings_);
   for (const auto& [name, value] : config.items()) {
-    page_.settings.emplace_back(
-        name, value.is_string() ? value.get<std::string>()
-                                : value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+    page_.settings.emplace_back(name, value.is_string() ? value.get<std::string>() : text_of(value));
   }
   page_.runs = runs_;
   page_.histories = histories_;

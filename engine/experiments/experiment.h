@@ -25,6 +25,7 @@ class Experiment {
   /// In a search, those of the trial in hand. The reference lasts as long as the experiment.
   const Settings& settings() const { return settings_; }
   Backend& backend() { return *backend_; }
+  const Ranks& ranks() const { return ranks_; }
   Progress& progress() { return *progress_; }
   /// Prints a line that says what is trained or how it is scored, and keeps it for the report.
   void state(const std::string& line);
@@ -46,7 +47,8 @@ class Experiment {
   int32_t fold() const { return static_cast<int32_t>(index_ % folds_); }
 
   /// Refuses a model that passes the memory limit, or trains it. After a trial of a search it does not
-  /// return, so that no trial can be tested: `run` is then called again.
+  /// return, so that no trial can be tested: `run` is then called again. Nor does it return on any rank but
+  /// the first, which alone tests and saves.
   void train(Trainer& trainer, const Schedule& schedule);
 
   /// Null if nothing is to be saved.
@@ -73,7 +75,9 @@ class Experiment {
   void stop_if_asked();
   /// A checkpoint lists trials beside the runs, under numbers that no run has.
   int64_t trial_number(int64_t trial) const { return -1 - ((index_ << 32) + trial); }
-  const Checkpoint::Run* saved_run(int64_t number) const;
+  /// Every rank asks together, and gets the first one's answer.
+  std::optional<Checkpoint::Run> saved_run(int64_t number) const;
+  TrainingHistory resumed_start(Trainer& trainer);
   Notify notify();
   std::string run_label() const;
   void check_memory() const;
@@ -94,6 +98,7 @@ class Experiment {
   const Graph* whole_graph_ = nullptr;
   std::optional<RunFolder> folder_;
   std::unique_ptr<Backend> backend_;
+  Ranks ranks_;
   std::optional<DeviceGraph> kept_graph_;
   int64_t memory_limit_;
   int64_t subgraph_limit_;  ///< As when the job was first started, so that it chooses the same metapaths.
@@ -101,6 +106,7 @@ class Experiment {
   std::stop_token stop_;
   SideBySide* side_by_side_ = nullptr;  ///< During `repeat`, and never in a lane.
   std::optional<Resumption> resumption_;
+  std::optional<StopRequests> ignored_stops_;  ///< The other ranks go on until the first has saved.
   std::vector<Scores> runs_;
   std::vector<RunHistory> histories_;
   TrainingHistory history_;  ///< Of the run in hand.

@@ -1,4 +1,4 @@
-// Threads that each own a worker, and take jobs in the order in which they were given.
+// Threads that each own a worker, and take jobs from one queue.
 #pragma once
 
 #include <condition_variable>
@@ -16,19 +16,22 @@ class Lanes {
   /// A lane calls `open` on its own thread, for its first job. The token says when to give up.
   using Open = std::function<std::unique_ptr<Worker>(std::stop_token)>;
 
-  Lanes(int count, Open open) : open_(std::move(open)), workers_(count) {
-    for (std::unique_ptr<Worker>& worker : workers_)
-      threads_.emplace_back([this, &worker](const std::stop_token& stop) { serve(worker, stop); });
-  }
+  explicit Lanes(Open open) : open_(std::move(open)) {}
   Lanes(const Lanes&) = delete;
   Lanes& operator=(const Lanes&) = delete;
   ~Lanes() {
     for (std::jthread& thread : threads_) thread.request_stop();
   }
 
-  /// The future gives what job(worker) returns or throws.
+  int32_t count() const { return static_cast<int32_t>(threads_.size()); }
+  void add_lane() {
+    threads_.emplace_back(
+        [this, &worker = workers_.emplace_back()](const std::stop_token& stop) { serve(worker, stop); });
+  }
+
+  /// The future gives what job(worker) returns or throws. An urgent job goes before all that wait.
   template <class Job>
-  auto submit(Job job) {
+  auto submit(Job job, bool is_urgent = false) {
     std::packaged_task<std::invoke_result_t<Job, Worker&>(std::unique_ptr<Worker>&, const std::stop_token&)>
         task([this, job = std::move(job)](std::unique_ptr<Worker>& worker, const std::stop_token& stop) {
           if (!worker) worker = open_(stop);
@@ -36,7 +39,7 @@ class Lanes {
         });
     auto future = task.get_future();
     const std::scoped_lock lock(mutex_);
-    waiting_.emplace_back(std::move(task));
+    waiting_.emplace(is_urgent ? waiting_.begin() : waiting_.end(), std::move(task));
     has_work_.notify_one();
     return future;
   }
@@ -61,7 +64,7 @@ class Lanes {
   std::condition_variable_any has_work_;
   std::deque<Task> waiting_;
   /// They outlive every thread, because closing cuBLAS would spoil another thread's capture of a graph.
-  std::vector<std::unique_ptr<Worker>> workers_;
+  std::deque<std::unique_ptr<Worker>> workers_;
   std::vector<std::jthread> threads_;
 };
 

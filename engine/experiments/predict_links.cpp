@@ -62,7 +62,7 @@ TrainedLinks train_on_pairs(Experiment& experiment, const std::vector<LinkSplit>
   }
   DeviceGraph device_graph = experiment.device_graph(messages);
   device_graph.reseed(seed);
-  Trainer trainer(backend, experiment.settings(), seed);
+  Trainer trainer(backend, experiment.settings(), seed, experiment.ranks());
   const ModelRequest request = experiment.request(trainer, device_graph, types);
   const LinkObjective objective(request, splits);
   Model& model = objective.model();

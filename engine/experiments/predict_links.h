@@ -5,6 +5,6 @@
 namespace metafuse {
 
 /// All of train_linkpred after its flags.
-void predict_links(const Settings& given);
+void predict_links(const Settings& settings);
 
 }  // namespace metafuse

@@ -69,6 +69,8 @@ int32_t Search::choose(const std::vector<std::string>& alternatives) {
 
 Scores Search::chosen_values() const {
   Scores values;
+  for (int64_t index = 0; alternatives_.size() > 1 && index < alternative_count(); ++index)
+    values.emplace_back("chosen." + alternatives_[index], in_hand() % alternative_count() == index ? 1 : 0);
   for (const Searched& searched : kSearched) {
     if (draws_ > 1 && std::ranges::contains(given_.search_over, searched.flag))
       values.emplace_back(fmt::format("chosen_{}", searched.key), settings().*searched.value);
@@ -78,7 +80,8 @@ Scores Search::chosen_values() const {
 
 std::string Search::description() const {
   std::vector<std::string> parts;
-  if (alternatives_.size() > 1) parts.push_back(alternatives_[in_hand() % alternative_count()]);
+  if (alternatives_.size() > 1)
+    parts.push_back("--metapaths " + alternatives_[in_hand() % alternative_count()]);
   for (const Searched& searched : kSearched) {
     if (draws_ > 1 && std::ranges::contains(given_.search_over, searched.flag))
       parts.push_back(fmt::format("--{} {}", searched.flag, settings().*searched.value));

@@ -4,8 +4,13 @@
 
 namespace metafuse {
 
-DeviceGraph::DeviceGraph(Backend& backend, const Graph& graph, const SubgraphLimits& limits, Notify notify)
-    : backend_(backend), graph_(graph), limits_(limits), notify_(std::move(notify)) {}
+DeviceGraph::DeviceGraph(Backend& backend, const Graph& graph, const SubgraphLimits& limits, Notify notify,
+                         Ranks ranks)
+    : backend_(backend),
+      graph_(graph),
+      limits_(limits),
+      notify_(std::move(notify)),
+      ranks_(std::move(ranks)) {}
 
 const DeviceFeatures& DeviceGraph::learn_features(int32_t type, DenseMatrix vectors) {
   return learnt_
@@ -19,6 +24,14 @@ const DeviceFeatures& DeviceGraph::features(int32_t type) {
   return features_.try_emplace(type, backend_, nodes.count, nodes.features).first->second;
 }
 
+void DeviceGraph::share_out(int32_t type, const std::vector<Metapath>& metapaths) {
+  if (ranks_.count() == 1 || shares_.contains(type)) return;
+  std::vector<int64_t> edges(graph_.node_types[type].count);
+  for (const Metapath& metapath : metapaths)
+    count_edges(backend_, graph_, metapath, limits_, ranks_.evenly(std::ssize(edges)), edges);
+  shares_.emplace(type, ranks_.by_edges(ranks_.totals(std::move(edges))));
+}
+
 const Subgraph& DeviceGraph::subgraph(const Metapath& metapath) {
   if (const auto found = subgraphs_.find(metapath.name); found != subgraphs_.end()) return found->second;
   SubgraphLimits limits = limits_;
@@ -28,10 +41,26 @@ const Subgraph& DeviceGraph::subgraph(const Metapath& metapath) {
     limits.random.stream =
         hash_word(limits.random.stream, 3 * hop.relation + static_cast<int32_t>(hop.direction) + 1);
   }
-  Subgraph built = build_subgraph(backend_, graph_, metapath, limits);
+  const auto share = shares_.find(metapath.target());
+  Subgraph built;
+  std::exception_ptr refusal;
+  try {
+    built = build_subgraph(backend_, graph_, metapath, limits,
+                           share == shares_.end() ? std::nullopt : std::optional(share->second));
+  } catch (const SubgraphTooLarge&) {
+    refusal = std::current_exception();
+  }
+  if (ranks_.total(refusal ? 1 : 0) > 0) {
+    if (refusal) std::rethrow_exception(refusal);
+    throw SubgraphTooLarge(
+        "a rank's share of metapath {} does not fit in its memory; use more ranks, or --max-neighbours N",
+        metapath.name);
+  }
 
-  notify_(fmt::format("{}: {} edges, {}", metapath.name, built.by_target.edge_count(),
-                      byte_size(static_cast<double>(built.bytes()))));
+  const int64_t edges = ranks_.total(built.by_target.edge_count());
+  const int64_t bytes = std::ranges::max(ranks_.of_each(built.bytes()));
+  notify_(fmt::format("{}: {} edges, {}{}", metapath.name, edges, byte_size(static_cast<double>(bytes)),
+                      ranks_.count() > 1 ? " on the fullest rank" : ""));
   return subgraphs_.emplace(metapath.name, std::move(built)).first->second;
 }
 

@@ -15,7 +15,8 @@ using Notify = std::function<void(const std::string&)>;
 class DeviceGraph {
  public:
   /// `limits.bytes` is for all subgraphs together. The graph must outlive this object.
-  DeviceGraph(Backend& backend, const Graph& graph, const SubgraphLimits& limits, Notify notify);
+  DeviceGraph(Backend& backend, const Graph& graph, const SubgraphLimits& limits, Notify notify,
+              Ranks ranks = {});
 
   const Graph& host() const { return graph_; }
   const SubgraphLimits& limits() const { return limits_; }
@@ -23,7 +24,10 @@ class DeviceGraph {
   /// Gives a type features that were learnt in this run, before anything has asked for its own.
   const DeviceFeatures& learn_features(int32_t type, DenseMatrix vectors);
   const std::map<int32_t, DeviceFeatures>& learnt_features() const { return learnt_; }
-  /// Throws SubgraphTooLarge.
+  /// Gives each rank a range of a type's nodes, with equal shares of these metapaths' edges. Only the first
+  /// call for a type counts, and it comes before any of the type's subgraphs.
+  void share_out(int32_t type, const std::vector<Metapath>& metapaths);
+  /// Throws SubgraphTooLarge, on every rank if on any.
   const Subgraph& subgraph(const Metapath& metapath);
   /// Frees the other subgraphs of a type, which an earlier run chose.
   void keep_only(int32_t type, const std::vector<Metapath>& metapaths);
@@ -36,6 +40,8 @@ class DeviceGraph {
   const Graph& graph_;
   SubgraphLimits limits_;
   Notify notify_;
+  Ranks ranks_;
+  std::map<int32_t, RowShare> shares_;
   std::map<int32_t, DeviceFeatures> features_, learnt_;
   std::map<std::string, Subgraph> subgraphs_;
 };

@@ -1,5 +1,7 @@
 #include "engine/graph/subgraph.h"
 
+#include <ranges>
+
 #include "engine/byte_size.h"
 #include "engine/graph/subgraph_bound.h"
 #include "kernels/reach.h"
@@ -39,11 +41,12 @@ void drop_dead_ends(std::vector<SparseMatrix>& hops) {
 /// Counts and lists the ends of the walks along some hops.
 class Walks {
  public:
-  Walks(Backend& backend, std::span<const SparseMatrix> hops, const Reach& sampling)
-      : backend_(backend), reach_(sampling), offsets_(backend, int64_t{hops.front().rows} + 1) {
+  Walks(Backend& backend, std::span<const SparseMatrix> hops, const Reach& sampling, const RowShare& starts)
+      : backend_(backend), reach_(sampling), offsets_(backend, int64_t{starts.count()} + 1) {
     for (const SparseMatrix& hop : hops) views_.push_back(hops_.emplace_back(backend, hop).view());
     reach_.hops = views_;
-    reach_.rows = hops.front().rows;
+    reach_.first_row = starts.first();
+    reach_.rows = starts.count();
   }
 
   /// The number of pairs; or, as soon as it passes `most`, the number so far.
@@ -51,7 +54,7 @@ class Walks {
     const int64_t batch = std::max<int64_t>(1024, ceil_div(reach_.rows, kCountingBatches));
     for (int64_t first = 0; first < reach_.rows && pairs_ <= most; first += batch) {
       Reach rows = reach_;
-      rows.first_row = static_cast<int32_t>(first);
+      rows.first_row += static_cast<int32_t>(first);
       rows.rows = static_cast<int32_t>(std::min(batch, reach_.rows - first));
       const View<int64_t> counts = offsets_.view().slice(first, rows.rows);
       backend_.run(CountReach{rows, counts});
@@ -59,6 +62,9 @@ class Walks {
     }
     return pairs_;
   }
+
+  /// Follows `count`, and is zero where that stopped.
+  std::vector<int64_t> counts() const { return download(backend_, offsets_.view().slice(0, reach_.rows)); }
 
   /// Follows a whole count.
   DeviceCsr list() {
@@ -87,19 +93,29 @@ std::string describe_hub(const Graph& graph, const Metapath& metapath, const Hub
 
 }  // namespace
 
-void Subgraph::add_tiles(Backend& backend, int64_t room) {
-  // Tiles only add speed, so they leave most of the room to the other subgraphs and the model.
-  const int64_t most_bytes = (room - bytes()) / 8;
-  target_tiles = {backend, by_target, most_bytes};
-  if (by_source) source_tiles = {backend, *by_source, most_bytes};
+void count_edges(Backend& backend, const Graph& graph, const Metapath& metapath, const SubgraphLimits& limits,
+                 const RowShare& share, std::span<int64_t> edges) {
+  Walks walks(backend, adjacencies(graph, metapath.hops), {.cap = limits.max_neighbours}, share);
+  walks.count(limits.bytes / 8);
+  for (const auto [row, count] : std::views::enumerate(walks.counts())) edges[share.first() + row] += count;
+}
+
+void Subgraph::add_tiles(Backend& backend) {
+  // Not a share of the free memory, because tiles change the rounding and a run must repeat exactly.
+  constexpr int64_t kMostBytes = 128 << 20;
+  target_tiles = {backend, by_target, kMostBytes};
+  if (by_source) source_tiles = {backend, *by_source, kMostBytes};
+  // Within a type only attention reads the transpose, and it then takes the tiles.
+  if (!source_tiles.view().empty() && metapath.source() == metapath.target()) by_source.emplace();
 }
 
 Subgraph build_subgraph(Backend& backend, const Graph& graph, const Metapath& metapath,
-                        const SubgraphLimits& limits) {
+                        const SubgraphLimits& limits, const std::optional<RowShare>& share) {
   const Stage stage(backend, "build subgraph");
+  const RowShare rows = share.value_or(RowShare::whole(graph.node_types[metapath.target()].count));
   const bool sampled = limits.max_neighbours > 0;
   const bool symmetric = metapath.hops == reversed(metapath.hops);
-  const bool own_transpose = symmetric && !sampled;
+  const bool own_transpose = symmetric && !sampled && !rows.is_split();
   const int64_t bytes_per_pair = own_transpose ? 4 : 8;
   const int64_t most_pairs = limits.bytes / bytes_per_pair;
 
@@ -119,25 +135,31 @@ Subgraph build_subgraph(Backend& backend, const Graph& graph, const Metapath& me
   };
   const int64_t cap = sampled ? limits.max_neighbours : INT32_MAX;
   int64_t fewest_pairs = 0;
-  for (const int32_t reached : fewest_reached(hops)) fewest_pairs += std::min<int64_t>(reached, cap);
-  refuse_past_limit(std::max(fewest_pairs, hub.targets * std::min(hub.sources, cap)));
+  for (const int32_t reached :
+       fewest_reached(hops) | std::views::drop(rows.first()) | std::views::take(rows.count()))
+    fewest_pairs += std::min<int64_t>(reached, cap);
+  // Some rank has its part of the hub's pairs, or more.
+  refuse_past_limit(
+      std::max(fewest_pairs, hub.targets * std::min(hub.sources, cap) / (std::ssize(rows.starts) - 1)));
 
   if (sampled) drop_dead_ends(hops);
   Walks walks(backend, hops,
               {.cap = limits.max_neighbours,
                .keep_start = needs_loops || (symmetric && hops.size() % 2 == 0),
-               .random = limits.random});
+               .random = limits.random},
+              rows);
   refuse_past_limit(walks.count(most_pairs));
-  Subgraph subgraph{metapath, walks.list()};
-  if (sampled) {
+  Subgraph subgraph{.metapath = metapath, .by_target = walks.list(), .share = rows};
+  if (sampled || rows.is_split()) {
     subgraph.by_source = subgraph.by_target.transposed(backend);
   } else if (!own_transpose) {
     // Walking back needs no sort, whose scratch memory would be several times the subgraph's.
-    Walks walks_back(backend, adjacencies(graph, reversed(metapath.hops)), {});
+    Walks walks_back(backend, adjacencies(graph, reversed(metapath.hops)), {},
+                     RowShare::whole(hops.back().columns));
     walks_back.count(INT64_MAX);
     subgraph.by_source = walks_back.list();
   }
-  subgraph.add_tiles(backend, limits.bytes);
+  if (limits.wants_tiles) subgraph.add_tiles(backend);
   return subgraph;
 }
 

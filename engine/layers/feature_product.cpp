@@ -36,6 +36,23 @@ bool copies_outweigh_dense(const SparseMatrix& features, const SparseMatrix& lis
   return lists.rows > 1 && 4 * entries > int64_t{features.rows} * features.columns;
 }
 
+/// `sources` lists each directed relation's.
+ProductRows pairs_by_type(const Graph& host, const RelationalGraph& graph, std::span<const int64_t> offsets,
+                          std::span<const int32_t> sources) {
+  ProductRows rows;
+  for (int32_t type = 0; type < std::ssize(host.node_types); ++type) {
+    SparseMatrix& lists = rows.emplace_back(SparseMatrix{0, host.node_types[type].count});
+    for (int32_t relation = graph.first_relation(type); relation < graph.first_relation(type + 1);
+         ++relation) {
+      for (int64_t pair = offsets[relation]; pair < offsets[relation + 1]; ++pair)
+        lists.indices.push_back(sources[pair] - graph.first_node(type));
+      lists.offsets.push_back(std::ssize(lists.indices));
+      ++lists.rows;
+    }
+  }
+  return rows;
+}
+
 }  // namespace
 
 ProductRows rows_of_nodes(const Graph& host, const RelationalGraph& graph, std::span<const int32_t> nodes) {
@@ -51,21 +68,24 @@ ProductRows rows_of_nodes(const Graph& host, const RelationalGraph& graph, std::
 
 ProductRows rows_of_pairs(Backend& backend, const Graph& host, const RelationalGraph& graph,
                           const MessagePlan& plan, std::span<const int32_t> sources) {
-  const std::vector<int64_t> offsets =
-      download(backend, View<const int64_t>{plan.pairs().offsets, plan.pairs().rows + 1});
-  const std::vector<int32_t> source_rows = download(backend, plan.pairs().neighbours);
-  ProductRows rows;
-  for (int32_t type = 0; type < std::ssize(host.node_types); ++type) {
-    SparseMatrix& lists = rows.emplace_back(SparseMatrix{0, host.node_types[type].count});
-    for (int32_t relation = graph.first_relation(type); relation < graph.first_relation(type + 1);
-         ++relation) {
-      for (int64_t pair = offsets[relation]; pair < offsets[relation + 1]; ++pair)
-        lists.indices.push_back(sources[source_rows[pair]] - graph.first_node(type));
-      lists.offsets.push_back(std::ssize(lists.indices));
-      ++lists.rows;
+  std::vector<int32_t> nodes = download(backend, plan.pairs().neighbours);
+  for (int32_t& node : nodes) node = sources[node];
+  return pairs_by_type(host, graph,
+                       download(backend, View<const int64_t>{plan.pairs().offsets, plan.pairs().rows + 1}),
+                       nodes);
+}
+
+ProductRows rows_of_pairs(const Graph& host, const RelationalGraph& graph, std::span<const int32_t> targets) {
+  std::vector<int32_t> relations;
+  std::vector<int32_t> sources;
+  for (const int32_t target : targets) {
+    for (const RelationalGraph::Incoming edge : graph.into(target)) {
+      relations.push_back(edge.relation);
+      sources.push_back(edge.source);
     }
   }
-  return rows;
+  const SparseMatrix pairs = pattern_of(graph.relations(), graph.nodes(), relations, sources);
+  return pairs_by_type(host, graph, pairs.offsets, pairs.indices);
 }
 
 FeatureWeights::FeatureWeights(RunContext& run, const Graph& graph, const std::string& name,

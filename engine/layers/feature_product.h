@@ -17,6 +17,8 @@ ProductRows rows_of_nodes(const Graph& host, const RelationalGraph& graph, std::
 /// One weight for each directed relation, and a row for each pair of a fixed plan.
 ProductRows rows_of_pairs(Backend& backend, const Graph& host, const RelationalGraph& graph,
                           const MessagePlan& plan, std::span<const int32_t> sources);
+/// The same for the pairs that lead into some nodes, with no plan.
+ProductRows rows_of_pairs(const Graph& host, const RelationalGraph& graph, std::span<const int32_t> targets);
 
 class FeatureWeights {
  public:

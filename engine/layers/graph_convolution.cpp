@@ -1,6 +1,7 @@
 #include "engine/layers/graph_convolution.h"
 
 #include <cmath>
+#include <ranges>
 
 #include "kernels/aggregate.h"
 #include "kernels/dropout.h"
@@ -8,9 +9,15 @@
 namespace metafuse {
 namespace {
 
-Buffer<float> inverse_root_degrees(Backend& backend, const DeviceCsr& edges) {
-  std::vector<float> scales = download(backend, edges.inverse_degrees(backend).view());
-  for (float& scale : scales) scale = std::sqrt(scale);
+/// The degrees are summed over `ranks`.
+Buffer<float> inverse_root_degrees(Backend& backend, const Csr& edges, const Ranks& ranks) {
+  const auto offsets = download(backend, View<const int64_t>{edges.offsets, edges.rows + 1});
+  const auto degrees =
+      offsets | std::views::pairwise_transform([](int64_t begin, int64_t end) { return end - begin; });
+  std::vector<float> scales;
+  scales.reserve(edges.rows);
+  for (const int64_t degree : ranks.totals(degrees | std::ranges::to<std::vector>()))
+    scales.push_back(degree > 0 ? std::sqrt(1 / static_cast<float>(degree)) : 0);
   return {backend, scales};
 }
 
@@ -23,9 +30,9 @@ GraphConvolution::GraphConvolution(RunContext& run, const Neighbourhood& neighbo
       dropout_(run.new_dropout(dropout)),
       rectified_(rectified),
       dropped_(backend_, neighbourhood.sources.value.rows, neighbourhood.sources.value.columns) {
-  const Subgraph& edges = *neighbourhood.subgraph;
-  target_scales_ = inverse_root_degrees(backend_, edges.by_target);
-  source_scales_ = inverse_root_degrees(backend_, edges.by_source ? *edges.by_source : edges.by_target);
+  const EdgePlan edges = neighbourhood.subgraph->plan();
+  target_scales_ = inverse_root_degrees(backend_, edges.by_target, {});
+  source_scales_ = inverse_root_degrees(backend_, edges.by_source, run.ranks);
 }
 
 void GraphConvolution::forward(Mode mode) {

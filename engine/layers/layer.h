@@ -4,6 +4,7 @@
 #include <map>
 
 #include "engine/layers/parameters.h"
+#include "engine/ranks.h"
 #include "kernels/math/dropout_mask.h"
 
 namespace metafuse {
@@ -14,14 +15,19 @@ enum class Mode : std::uint8_t { training, evaluation };
 class RunContext {
  public:
   /// `step` counts finished epochs, on the device.
-  RunContext(Backend& backend_to_use, uint64_t run_seed, const int32_t* step)
-      : backend(backend_to_use), parameters(backend_to_use), seed(run_seed), step_(step) {}
+  RunContext(Backend& backend_to_use, uint64_t run_seed, const int32_t* step, Ranks run_ranks = {})
+      : backend(backend_to_use),
+        ranks(std::move(run_ranks)),
+        parameters(backend_to_use),
+        seed(run_seed),
+        step_(step) {}
 
   /// Masks that no other layer shares.
   DropoutSource new_dropout(float rate) { return {rate, {seed, dropouts_++}, step_}; }
   const int32_t* step() const { return step_; }
 
   Backend& backend;
+  const Ranks ranks;
   Parameters parameters;
   const uint64_t seed;
   /// For each parameter whose rows belong to particular nodes, a key for each row, with the node in its low

@@ -29,10 +29,13 @@ ConvWeights::ConvWeights(const ConvContext& context, const std::string& name, co
     shared_of_features_.emplace(context.run, host, name + ".bases",
                                 rows_of_nodes(host, context.graph, trained.sources), bases * width, width);
   } else {
+    // A table has rows for every rank's pairs. A whole plan has them sorted already.
     shared_of_features_.emplace(
         context.run, host, name + ".relations",
-        rows_of_pairs(context.run.backend, host, context.graph, trained.plans[0], trained.sources), width,
-        width);
+        trained.share.is_split()
+            ? rows_of_pairs(host, context.graph, trained.targets)
+            : rows_of_pairs(context.run.backend, host, context.graph, trained.plans[0], trained.sources),
+        width, width);
   }
   declare_bias_and_coefficients(context, name);
 }
@@ -57,7 +60,7 @@ RelationalConv::RelationalConv(const ConvContext& context, const ConvWeights& we
   int64_t rows_by_bases = block_->source_rows;
   if (weights.own_of_features_ && weights.shared_of_features_) {
     own_product_.emplace(*backend_, context.features, *weights.own_of_features_,
-                         rows_of_nodes(host, context.graph, block_->targets), mode);
+                         rows_of_nodes(host, context.graph, block_->own_nodes()), mode);
     const auto add = [&](const ProductRows& rows) {
       return shared_products_
           .emplace_back(*backend_, context.features, *weights.shared_of_features_, rows, mode)

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "kernels/metapath_attention.h"
+#include "kernels/scale.h"
 
 namespace metafuse {
 namespace {
@@ -12,16 +13,19 @@ constexpr int32_t kScoringWidth = 128;
 
 }  // namespace
 
-ViewMixer::ViewMixer(RunContext& run, const std::string& name, int32_t views, int32_t nodes, int32_t width)
+ViewMixer::ViewMixer(RunContext& run, const std::string& name, int32_t views, const RowShare& nodes,
+                     int32_t width)
     : backend_(run.backend),
-      nodes_(nodes),
-      views_(backend_, int64_t{views} * nodes, width),
+      ranks_(nodes.is_split() ? run.ranks : Ranks()),
+      nodes_(nodes.count()),
+      fraction_(nodes.fraction()),
+      views_(backend_, int64_t{views} * nodes_, width),
       scores_(backend_, views),
       d_scores_(backend_, views),
       shares_(backend_, views) {
   if (!is_mixing()) return;
-  mixed_ = ActivationBuffer(backend_, nodes, width);
-  hidden_ = MatrixBuffer<float>(backend_, int64_t{views} * nodes, kScoringWidth);
+  mixed_ = ActivationBuffer(backend_, nodes_, width);
+  hidden_ = MatrixBuffer<float>(backend_, int64_t{views} * nodes_, kScoringWidth);
   weight_ = run.parameters.declare(name + ".weight", width, kScoringWidth, Initial::fan_in(width));
   bias_ = run.parameters.declare(name + ".bias", 1, kScoringWidth, Initial::fan_in(width));
   query_ = run.parameters.declare(name + ".query", 1, kScoringWidth, Initial::fan_in(kScoringWidth));
@@ -40,6 +44,7 @@ void ViewMixer::forward(Mode mode) {
   if (!frozen_) {
     backend_.run(ScoreViews{views, weight_.value(), bias_.value(), query_.value(), hidden_,
                             mode == Mode::training, scores_});
+    ranks_.sum(scores_, fraction_);
   }
   backend_.run(MixViews{views, scores_, shares_, output().value});
 }
@@ -49,6 +54,8 @@ void ViewMixer::backward() {
   const Stage stage(backend_, "metapath attention backward");
   const Activation views = views_.view();
   backend_.run(MixViewsBackward{views.value, shares_, output().gradient, d_scores_});
+  ranks_.sum(d_scores_);
+  if (ranks_.count() > 1) backend_.run(Scale{d_scores_, fraction_});
   backend_.run(ScoreViewsBackward{.views = views.value,
                                   .weight = weight_.value(),
                                   .query = query_.value(),

@@ -8,7 +8,10 @@ namespace metafuse {
 /// view of every node, and has one share for all of them. A lone view is the output itself.
 class ViewMixer {
  public:
-  ViewMixer(RunContext& run, const std::string& name, int32_t views, int32_t nodes, int32_t width);
+  ViewMixer(RunContext& run, const std::string& name, int32_t views, int32_t nodes, int32_t width)
+      : ViewMixer(run, name, views, RowShare::whole(nodes), width) {}
+  /// For this rank's nodes alone. The shares are still those of all nodes.
+  ViewMixer(RunContext& run, const std::string& name, int32_t views, const RowShare& nodes, int32_t width);
 
   /// Where a metapath's aggregator writes.
   Activation view(int32_t index) const { return views_.view().slice(int64_t{index} * nodes_, nodes_); }
@@ -24,7 +27,9 @@ class ViewMixer {
   bool is_mixing() const { return scores_.size() > 1; }
 
   Backend& backend_;
+  Ranks ranks_;
   int32_t nodes_;
+  float fraction_;  ///< Of all the nodes.
   bool frozen_ = false;
   ActivationBuffer views_, mixed_;
   Parameter weight_, bias_, query_;

@@ -75,14 +75,16 @@ std::vector<const Subgraph*> chosen_subgraphs(const ModelRequest& request, int32
                                    .within_type_only = within_type_only});
     request.graph.keep_only(type, metapaths);
   }
+  std::erase_if(metapaths, [&](const Metapath& metapath) {
+    const bool is_left_out = within_type_only && metapath.source() != type;
+    if (is_left_out && !request.settings.metapaths.empty())
+      request.warn(
+          fmt::format("{} is left out, because it does not return to its first type", metapath.name));
+    return is_left_out;
+  });
+  request.graph.share_out(type, metapaths);
   std::vector<const Subgraph*> subgraphs;
   for (const Metapath& metapath : metapaths) {
-    if (within_type_only && metapath.source() != type) {
-      if (!request.settings.metapaths.empty())
-        request.warn(
-            fmt::format("{} is left out, because it does not return to its first type", metapath.name));
-      continue;
-    }
     try {
       subgraphs.push_back(&request.graph.subgraph(metapath));
     } catch (const SubgraphTooLarge& refusal) {
@@ -92,14 +94,16 @@ std::vector<const Subgraph*> chosen_subgraphs(const ModelRequest& request, int32
   }
   if (subgraphs.empty()) throw no_usable_metapath(request, type, within_type_only);
   const NodeType& nodes = request.graph.host().node_types[type];
+  int64_t edges = 0;
   for (const Subgraph* subgraph : subgraphs) {
-    if (const int32_t alone = subgraph->by_target.empty_rows(); alone > 0 && warns_of_lone_nodes) {
+    edges += subgraph->by_target.edge_count();
+    if (const int64_t alone = request.run.ranks.total(subgraph->by_target.empty_rows());
+        alone > 0 && warns_of_lone_nodes) {
       request.warn(fmt::format("{} of {} {} nodes have no neighbour on {}, and get zeros from it", alone,
                                nodes.count, nodes.name, subgraph->metapath.name));
     }
   }
-  if (std::ranges::all_of(subgraphs,
-                          [](const Subgraph* subgraph) { return subgraph->by_target.edge_count() == 0; })) {
+  if (request.run.ranks.total(edges) == 0) {
     throw InputError(
         "no {} has a neighbour on any metapath, so there is nothing to learn from; check the edge files",
         nodes.name);

@@ -1,12 +1,14 @@
 // HMSG (Cai et al.): project each node type, aggregate over each metapath's subgraph, and mix the metapaths.
 // HAN (Wang et al.) is the same on the metapaths that return to their type, each with a projection of its
 // own.
+#include <ranges>
 #include <set>
 
 #include "engine/layers/diffusion.h"
 #include "engine/layers/neighbour_attention.h"
 #include "engine/layers/neighbour_pooling.h"
 #include "engine/layers/projection.h"
+#include "engine/layers/shared_rows.h"
 #include "engine/layers/view_mixer.h"
 #include "engine/models/chosen_metapaths.h"
 #include "engine/models/restored.h"
@@ -43,7 +45,8 @@ class Hmsg final : public Model {
  public:
   Hmsg(const ModelRequest& request, const SubgraphsByType& chosen)
       : attention_(request.run, request.settings.heads, static_cast<float>(request.settings.dropout)),
-        input_dropout_(static_cast<float>(request.settings.input_dropout)) {
+        input_dropout_(static_cast<float>(request.settings.input_dropout)),
+        has_own_rows_(request.run.ranks.count() > 1 && request.settings.predicts == Predicts::nodes) {
     const Settings& settings = request.settings;
     std::vector<Neighbourhood> attended;
     std::vector<Neighbourhood> pooled;
@@ -52,13 +55,14 @@ class Hmsg final : public Model {
       const auto views = static_cast<int32_t>(subgraphs.size());
       std::vector<DiffusedView> diffused = diffused_views_of(request.graph, settings, type, subgraphs);
       ViewMixer mixer(request.run, "mixer." + nodes.name, views + static_cast<int32_t>(diffused.size()),
-                      nodes.count, settings.dim);
+                      subgraphs.front()->share, settings.dim);
       for (int32_t view = 0; view < views; ++view) {
         const int32_t source = subgraphs[view]->metapath.source();
         (source == type || settings.aggregator == "attention" ? attended : pooled)
             .push_back({subgraphs[view], projected(request, subgraphs[view]->metapath), mixer.view(view)});
       }
-      targets_.emplace(type, Target{subgraphs, std::move(diffused), std::move(mixer)});
+      JoinedRows output(request.run, subgraphs.front()->share, mixer.output());
+      targets_.emplace(type, Target{subgraphs, std::move(diffused), std::move(mixer), std::move(output)});
     }
 
     // In the order of the backward pass, the first subgraph to read a projection assigns its gradient.
@@ -77,7 +81,9 @@ class Hmsg final : public Model {
       if (target.diffused.empty()) continue;
       std::vector<Activation> outputs(target.diffused.size());
       for (auto view = static_cast<int32_t>(target.subgraphs.size()); Activation& output : outputs)
-        output = target.mixer.view(view++);
+        output =
+            target.diffused_rows.emplace_back(request.run.backend, target.share(), target.mixer.view(view++))
+                .all();
       const Activation input = projected(request, {.types = {type}});
       target.diffusion = std::make_unique<Diffusion>(request.run, request.graph.host(), target.diffused,
                                                      input, outputs, static_cast<float>(settings.dropout));
@@ -106,12 +112,18 @@ class Hmsg final : public Model {
     for (NeighbourPooling& pooling : poolings_) pooling.forward(mode);
     for (auto& [type, target] : targets_) {
       if (target.diffusion) target.diffusion->forward(mode);
+      for (const CutRows& rows : target.diffused_rows) rows.forward();
       target.mixer.forward(mode);
+      if (!has_own_rows_) target.output.forward();
     }
   }
 
   void backward() override {
-    for (auto& [type, target] : targets_) target.mixer.backward();
+    for (auto& [type, target] : targets_) {
+      if (!has_own_rows_) target.output.backward();
+      target.mixer.backward();
+      for (const CutRows& rows : target.diffused_rows) rows.backward();
+    }
     attention_.backward();
     for (NeighbourPooling& pooling : poolings_) pooling.backward();
     for (auto& [type, target] : targets_) {
@@ -120,7 +132,23 @@ class Hmsg final : public Model {
     for (auto& [name, projection] : projections_) projection.backward();
   }
 
-  Activation embeddings(int32_t type) const override { return targets_.at(type).mixer.output(); }
+  Activation embeddings(int32_t type) const override {
+    return has_own_rows_ ? targets_.at(type).mixer.output() : targets_.at(type).output.all();
+  }
+
+  std::vector<int32_t> embedded_nodes(int32_t type) const override {
+    if (!has_own_rows_) return {};
+    const RowShare& share = targets_.at(type).share();
+    return std::views::iota(share.first(), share.first() + share.count()) | std::ranges::to<std::vector>();
+  }
+
+  bool has_own_rows() const override { return has_own_rows_; }
+
+  void end_together() override {
+    for (const auto& [type, target] : targets_) target.output.forward();
+  }
+
+  Matrix<const float> all_embeddings(int32_t type) override { return targets_.at(type).output.all().value; }
 
   std::vector<MetapathShare> metapath_shares() const override {
     std::vector<MetapathShare> all;
@@ -138,8 +166,12 @@ class Hmsg final : public Model {
     std::vector<const Subgraph*> subgraphs;
     std::vector<DiffusedView> diffused;
     ViewMixer mixer;
+    JoinedRows output;
     std::unique_ptr<Diffusion> diffusion;
+    std::vector<CutRows> diffused_rows;
     Write diffusion_gradient = Write::assign;
+
+    const RowShare& share() const { return subgraphs.front()->share; }
   };
 
   void project(Mode mode) {
@@ -157,6 +189,7 @@ class Hmsg final : public Model {
   std::map<std::string, Projection> projections_;
   NeighbourAttention attention_;
   float input_dropout_;
+  bool has_own_rows_;  ///< Labels need no other rank's.
   std::vector<NeighbourPooling> poolings_;
   std::map<int32_t, Target> targets_;
 };

@@ -18,16 +18,19 @@ struct PlainGraph {
   std::map<int32_t, int32_t> rows;  ///< Each node type's first.
 };
 
-SparseMatrix with_every_loop(const SparseMatrix& pattern) {
+/// `pattern` holds the rows of this rank.
+Subgraph with_every_loop(Backend& backend, Metapath name, const Csr& pattern, const RowShare& share,
+                         bool is_symmetric) {
   SparseMatrix looped{pattern.rows, pattern.columns};
-  looped.indices.reserve(pattern.indices.size() + pattern.rows);
+  looped.indices.reserve(pattern.offsets[pattern.rows] - pattern.offsets[0] + pattern.rows);
   for (int32_t row = 0; row < pattern.rows; ++row) {
-    std::ranges::set_union(std::span(pattern.indices.data() + pattern.offsets[row],
-                                     pattern.indices.data() + pattern.offsets[row + 1]),
-                           std::array{row}, std::back_inserter(looped.indices));
+    std::ranges::set_union(std::span(pattern.neighbours.data + pattern.offsets[row], pattern.degree(row)),
+                           std::array{share.first() + row}, std::back_inserter(looped.indices));
     looped.offsets.push_back(std::ssize(looped.indices));
   }
-  return looped;
+  Subgraph edges{.metapath = std::move(name), .by_target = {backend, looped}, .share = share};
+  if (!is_symmetric || share.is_split()) edges.by_source = edges.by_target.transposed(backend);
+  return edges;
 }
 
 PlainGraph one_metapath(const ModelRequest& request) {
@@ -39,14 +42,12 @@ PlainGraph one_metapath(const ModelRequest& request) {
                      std::ranges::to<std::vector>();
   const Subgraph& chosen = *subgraphs[request.choose(names)];
   const Csr& edges = chosen.by_target.view();
-  PlainGraph graph{
-      {chosen.metapath,
-       {backend, with_every_loop({edges.rows, edges.columns,
-                                  download(backend, View<const int64_t>{edges.offsets, edges.rows + 1}),
-                                  download(backend, edges.neighbours)})}},
-      {{type, 0}}};
-  if (chosen.by_source) graph.edges.by_source = graph.edges.by_target.transposed(backend);
-  if (request.settings.model == "gat") graph.edges.add_tiles(backend, request.graph.limits().bytes);
+  const auto offsets = download(backend, View<const int64_t>{edges.offsets, edges.rows + 1});
+  const auto ids = download(backend, edges.neighbours);
+  const Csr on_host{edges.rows, edges.columns, offsets.data(), {ids.data(), std::ssize(ids)}};
+  PlainGraph graph{with_every_loop(backend, chosen.metapath, on_host, chosen.share, !chosen.by_source),
+                   {{type, 0}}};
+  if (request.settings.model == "gat") graph.edges.add_tiles(backend);
   return graph;
 }
 
@@ -55,7 +56,13 @@ PlainGraph whole_graph(const ModelRequest& request) {
     throw InputError("--metapaths: on links, --model {} takes the whole graph; drop the flag",
                      request.settings.model);
   const Graph& host = request.graph.host();
-  PlainGraph graph{{{"", {0, 0}}, {request.run.backend, with_every_loop(untyped_adjacency(host))}}};
+  const SparseMatrix all = untyped_adjacency(host);
+  std::vector<int64_t> degrees(all.rows);
+  for (int32_t row = 0; row < all.rows; ++row) degrees[row] = all.offsets[row + 1] - all.offsets[row];
+  const RowShare share = request.run.ranks.by_edges(degrees);
+  const Csr own{
+      share.count(), all.columns, &all.offsets[share.first()], {all.indices.data(), std::ssize(all.indices)}};
+  PlainGraph graph{with_every_loop(request.run.backend, {"", {0, 0}}, own, share, true)};
   for (int32_t first = 0; const auto [type, nodes] : std::views::enumerate(host.node_types))
     graph.rows[static_cast<int32_t>(type)] = std::exchange(first, first + nodes.count);
   return graph;
@@ -64,7 +71,10 @@ PlainGraph whole_graph(const ModelRequest& request) {
 class Homogeneous final : public Model {
  public:
   Homogeneous(const ModelRequest& request, PlainGraph graph)
-      : host_(request.graph.host()), graph_(std::move(graph)), projected_(new_rows(request)) {
+      : host_(request.graph.host()),
+        ranks_(request.run.ranks),
+        graph_(std::move(graph)),
+        projected_(new_rows(request)) {
     const Settings& settings = request.settings;
     const auto dropout = static_cast<float>(settings.dropout);
     for (const auto [type, first] : graph_.rows) {
@@ -76,7 +86,7 @@ class Homogeneous final : public Model {
       Activation input = index == 0 ? projected_.view() : layers_.back().out.view();
       Layer& layer = layers_.emplace_back(new_rows(request));
       if (index > 0) input = layer.linear.emplace(request.run, name, input, settings.dim).output();
-      const Neighbourhood neighbourhood{&graph_.edges, input, layer.out.view()};
+      const Neighbourhood neighbourhood{&graph_.edges, input, graph_.edges.share.own(layer.out.view())};
       if (settings.model == "gat") {
         layer.attention.emplace(request.run, settings.heads, dropout).add(neighbourhood, name);
       } else {
@@ -94,11 +104,13 @@ class Homogeneous final : public Model {
       if (layer.linear) layer.linear->forward();
       if (layer.attention) layer.attention->forward(mode);
       if (layer.convolution) layer.convolution->forward(mode);
+      ranks_.gather(layer.out.view().value, graph_.edges.share);
     }
   }
 
   void backward() override {
     for (Layer& layer : layers_ | std::views::reverse) {
+      ranks_.scatter_sums(layer.out.view().gradient, graph_.edges.share);
       if (layer.convolution) layer.convolution->backward();
       if (layer.attention) layer.attention->backward();
       if (layer.linear) layer.linear->backward();
@@ -123,13 +135,14 @@ class Homogeneous final : public Model {
   };
 
   ActivationBuffer new_rows(const ModelRequest& request) const {
-    return {request.run.backend, graph_.edges.by_target.view().rows, request.settings.dim};
+    return {request.run.backend, graph_.edges.share.all(), request.settings.dim};
   }
   Activation rows_of(Activation all, int32_t type) const {
     return all.slice(graph_.rows.at(type), host_.node_types[type].count);
   }
 
   const Graph& host_;
+  const Ranks& ranks_;
   PlainGraph graph_;
   ActivationBuffer projected_;
   std::vector<Projection> projections_;

@@ -31,6 +31,10 @@ class Model {
   virtual Activation embeddings(int32_t type) const = 0;
   /// The node of each of those rows, for a model that leaves some out; empty if row k is node k.
   virtual std::vector<int32_t> embedded_nodes(int32_t /*type*/) const { return {}; }
+  /// Whether those rows are only this rank's. Otherwise every rank has the same.
+  virtual bool has_own_rows() const { return false; }
+  /// Every rank calls it after the last evaluation. The first then goes on alone.
+  virtual void end_together() {}
   /// A row for every node, once training is over and an evaluation has run. It lasts until the next call.
   virtual Matrix<const float> all_embeddings(int32_t type) { return embeddings(type).value; }
   /// Whether `embeddings` holds the task's own outputs, such as class scores, so that no linear layer

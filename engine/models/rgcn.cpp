@@ -22,14 +22,15 @@ class NodeRgcn final : public Model {
     rows_.insert(rows_.end(), split.validation.begin(), split.validation.end());
     output_ = {backend_, std::ssize(rows_), outputs_ > 0 ? outputs_ : dim_};
     const std::vector<int32_t> trained = encoder_.graph().nodes_of(type_, split.train);
-    const MessageBlocks blocks = encoder_.blocks_into(trained, Mode::training);
+    const MessageBlocks blocks = encoder_.blocks_into(trained, Mode::training, 0, request.run.ranks);
     encoder_.declare(blocks, trained);
     training_.emplace(encoder_, blocks, trained, output_.view().slice(0, std::ssize(trained)),
                       Mode::training);
     if (split.validation.empty()) return;
     const std::vector<int32_t> validated = encoder_.graph().nodes_of(type_, split.validation);
-    validation_.emplace(encoder_, encoder_.blocks_into(validated, Mode::evaluation), validated,
-                        output_.view().slice(std::ssize(trained), std::ssize(validated)), Mode::evaluation);
+    validation_.emplace(encoder_, encoder_.blocks_into(validated, Mode::evaluation, 0, request.run.ranks),
+                        validated, output_.view().slice(std::ssize(trained), std::ssize(validated)),
+                        Mode::evaluation);
   }
 
   void forward(Mode mode) override {

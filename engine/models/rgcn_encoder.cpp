@@ -38,12 +38,12 @@ RgcnEncoder::RgcnEncoder(const ModelRequest& request, const Options& options)
 }
 
 MessageBlocks RgcnEncoder::blocks_into(const std::vector<int32_t>& targets, Mode mode,
-                                       int32_t layers_left_out) {
+                                       int32_t layers_left_out, const Ranks& ranks) {
   // With no gradient to keep, messages pass through a bounded room.
   constexpr int64_t kRoomFloats = 1 << 22;
   return fields_.into(
       targets, settings_.layers - layers_left_out,
-      mode == Mode::training ? std::nullopt : std::optional(kRoomFloats / padded(settings_.dim)));
+      mode == Mode::training ? std::nullopt : std::optional(kRoomFloats / padded(settings_.dim)), ranks);
 }
 
 void RgcnEncoder::declare(const MessageBlocks& trained, const std::vector<int32_t>& targets) {
@@ -84,7 +84,7 @@ void RgcnInput::backward() const {
 }
 
 RgcnLayers::RgcnLayers(const RgcnEncoder& encoder, const MessageBlocks& blocks, Activation out, Mode mode)
-    : backend_(encoder.context_.run.backend) {
+    : backend_(encoder.context_.run.backend), ranks_(encoder.context_.run.ranks) {
   const int32_t width = encoder.context_.shape.width;
   const bool training = mode == Mode::training;
   const auto dropout = [&] {
@@ -99,14 +99,15 @@ RgcnLayers::RgcnLayers(const RgcnEncoder& encoder, const MessageBlocks& blocks, 
     RelationalConv conv(encoder.context_, encoder.layers_[index], blocks[index], mode);
     int64_t& most_rows = room_rows[encoder.layers_[index].outputs()];
     most_rows = std::max(most_rows, conv.room_rows());
-    const int64_t rows = blocks[index]->target_rows;
+    const RowShare& share = blocks[index]->share;
+    const int64_t rows = share.is_split() ? share.all() : blocks[index]->target_rows;
     const bool is_hidden = index + 1 < encoder.layers_.size();
     layers_.push_back({std::move(conv),
                        index + 1 == blocks.size()
                            ? out
                            : Activation{new_matrix(rows, width), new_matrix(training ? rows : 0, width)},
                        is_hidden || encoder.options_.outputs == 0 ? dropout() : DropoutSource(),
-                       is_hidden || encoder.options_.rectified});
+                       is_hidden || encoder.options_.rectified, share});
   }
   for (const auto& [columns, rows] : room_rows) {
     const Matrix<float> room = new_matrix(rows, columns);
@@ -121,7 +122,8 @@ void RgcnLayers::forward(Matrix<const float> input) const {
   for (const Layer& layer : layers_) {
     const Matrix<float> out = layer.out.value;
     if (layer.conv) {
-      layer.conv->forward(input, out, layer.room);
+      layer.conv->forward(input, layer.share.own(out), layer.room);
+      ranks_.gather(out, layer.share);
       input = out;
     }
     if (layer.rectified || layer.dropout.rate > 0 || !layer.conv)
@@ -139,10 +141,12 @@ void RgcnLayers::backward(Matrix<const float> input, Matrix<float> d_input) cons
       backend_.run(Dropout{d_out, layer.dropout, layer.conv ? d_out : d_input, Write::assign,
                            layer.rectified ? out : Matrix<float>()});
     if (!layer.conv) continue;
+    ranks_.scatter_sums(d_out, layer.share);
     if (index == 0) {
-      layer.conv->backward(input, d_input, d_out, layer.room);
+      layer.conv->backward(input, d_input, layer.share.own(d_out), layer.room);
     } else {
-      layer.conv->backward(layers_[index - 1].out.value, layers_[index - 1].out.gradient, d_out, layer.room);
+      layer.conv->backward(layers_[index - 1].out.value, layers_[index - 1].out.gradient,
+                           layer.share.own(d_out), layer.room);
     }
   }
 }

@@ -29,8 +29,9 @@ class RgcnEncoder {
   RgcnEncoder& operator=(const RgcnEncoder&) = delete;
 
   const RelationalGraph& graph() const { return graph_; }
-  /// The blocks of a pass into some nodes, which ascend.
-  MessageBlocks blocks_into(const std::vector<int32_t>& targets, Mode mode, int32_t layers_left_out = 0);
+  /// The blocks of a pass into some nodes, which ascend. With `ranks`, they make the pass together.
+  MessageBlocks blocks_into(const std::vector<int32_t>& targets, Mode mode, int32_t layers_left_out = 0,
+                            const Ranks& ranks = {});
 
   /// Declares the weights, once, with table rows for what these blocks into these targets read.
   void declare(const MessageBlocks& trained, const std::vector<int32_t>& targets);
@@ -81,10 +82,12 @@ class RgcnLayers {
     Activation out;
     DropoutSource dropout;
     bool rectified = false;
+    RowShare share;
     Matrix<float> room;
   };
 
   Backend& backend_;
+  const Ranks& ranks_;
   std::vector<Layer> layers_;
   std::vector<MatrixBuffer<float>> buffers_;
 };

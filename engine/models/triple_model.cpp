@@ -104,8 +104,12 @@ void TripleModel::forward(Mode mode) {
 
 TripleLoss TripleModel::sample_loss(float* loss) const {
   const Sampler& step = *sampler_;
-  return {step.sample,
-          step.corruptions,
+  const RowShare share = run_.ranks.evenly(step.sample.size());
+  const int64_t each = step.corruptions.size() / step.sample.size();
+  // A rank with no triple scores one all the same, which then weighs nothing.
+  const int64_t count = std::max(share.count(), 1);
+  return {step.sample.view().slice(share.first(), count),
+          step.corruptions.view().slice(share.first() * each, count * each),
           step.output.value,
           relations_.value(),
           step.count.data(),
@@ -114,6 +118,8 @@ TripleLoss TripleModel::sample_loss(float* loss) const {
           step.output.gradient,
           relations_.gradient()};
 }
+
+float TripleModel::sample_fraction() const { return run_.ranks.evenly(sampler_->sample.size()).fraction(); }
 
 void TripleModel::backward() {
   const Activation input = sampler_->input;

@@ -38,6 +38,8 @@ class TripleModel final : public Model {
   void end_training() { sampler_.reset(); }
   /// The operation that scores the last training pass's sample.
   TripleLoss sample_loss(float* loss) const;
+  /// The part of a step's triples that this rank's loss is over.
+  float sample_fraction() const;
 
  private:
   struct Sampler {

@@ -67,9 +67,10 @@ DenseMatrix LabelHead::predict(Matrix<const float> embeddings) const {
   return predicted;
 }
 
-LabelTask::LabelledPart::LabelledPart(const LabelHead& head, const std::vector<int32_t>& items, Part part) {
+LabelTask::LabelledPart::LabelledPart(const LabelHead& head, const std::vector<int32_t>& items, Part part,
+                                      bool own_rows) {
   const Labels& all = head.labels_;
-  const auto rows = static_cast<int32_t>(items.empty() ? all.classes.size() : items.size());
+  const auto rows = static_cast<int32_t>(items.empty() && !own_rows ? all.classes.size() : items.size());
   std::vector<int32_t> shown(rows, kNoLabel);
   DenseMatrix values{rows, all.values.columns, std::vector<float>(int64_t{rows} * all.values.columns)};
   for (int32_t row = 0; row < rows; ++row) {
@@ -85,17 +86,20 @@ LabelTask::LabelledPart::LabelledPart(const LabelHead& head, const std::vector<i
               : value;
     }
   }
+  if (own_rows) count = std::ranges::count(head.parts_, part);
   labels = {head.backend_, shown};
   targets = {head.backend_, rows, values.columns};
   upload(head.backend_, targets.view(), values.values);
 }
 
-LabelTask::LabelTask(const LabelHead& head, Activation embeddings, const std::vector<int32_t>& items)
+LabelTask::LabelTask(const LabelHead& head, Activation embeddings, const std::vector<int32_t>& items,
+                     bool own_rows)
     : backend_(head.backend_),
       kind_(head.labels_.kind),
+      own_rows_(own_rows),
       outputs_(embeddings),
-      training_(head, items, Part::train),
-      validation_(head, items, Part::validation) {
+      training_(head, items, Part::train, own_rows),
+      validation_(head, items, Part::validation, own_rows) {
   if (head.weights_) outputs_ = linear_.emplace(backend_, *head.weights_, embeddings).output();
 }
 

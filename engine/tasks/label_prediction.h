@@ -37,16 +37,19 @@ class LabelHead {
 /// The mean cross-entropy, or squared error, of some items. The labels of test items never reach the device.
 class LabelTask final : public Task {
  public:
-  /// `items` are those of the embeddings' rows, or empty if row k is item k.
-  LabelTask(const LabelHead& head, Activation embeddings, const std::vector<int32_t>& items);
+  /// `items` are those of the embeddings' rows, or empty if row k is item k. With `own_rows`, other ranks
+  /// have the other items, and the mean is over all of them.
+  LabelTask(const LabelHead& head, Activation embeddings, const std::vector<int32_t>& items,
+            bool own_rows = false);
 
   void training_loss(float* loss) override;
   bool has_validation() const override { return validation_.count > 0; }
   void validation_loss(float* loss) override;
+  float rank_weight(const Ranks& ranks) const override { return own_rows_ ? 1 : Task::rank_weight(ranks); }
 
  private:
   struct LabelledPart {
-    LabelledPart(const LabelHead& head, const std::vector<int32_t>& items, Part part);
+    LabelledPart(const LabelHead& head, const std::vector<int32_t>& items, Part part, bool own_rows);
 
     Buffer<int32_t> labels;
     MatrixBuffer<float> targets;
@@ -57,6 +60,7 @@ class LabelTask final : public Task {
 
   Backend& backend_;
   LabelKind kind_;
+  bool own_rows_;
   std::optional<Linear> linear_;
   Activation outputs_;
   LabelledPart training_, validation_;

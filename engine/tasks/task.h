@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/ranks.h"
+
 namespace metafuse {
 
 /// A task turns a model's embeddings into a loss and its gradient. Losses are written on the device.
@@ -13,6 +15,9 @@ class Task {
   /// Whether validation_loss waits for the device, and so cannot be recorded.
   virtual bool validation_waits() const { return false; }
   virtual void validation_loss(float* loss) = 0;
+  /// What this rank's losses and gradients count for in their sum. The default suits a task that all run
+  /// whole.
+  virtual float rank_weight(const Ranks& ranks) const { return 1 / static_cast<float>(ranks.count()); }
 };
 
 }  // namespace metafuse

@@ -14,6 +14,7 @@ class TripleCompletion final : public Task {
   /// The model and the split outlive the task.
   TripleCompletion(Backend& backend, const TripleModel& model, const TripleSplit& split);
 
+  float rank_weight(const Ranks& /*ranks*/) const override { return model_.sample_fraction(); }
   void training_loss(float* loss) override;
   bool has_validation() const override { return !split_.validation.empty(); }
   bool validation_waits() const override { return true; }

@@ -19,11 +19,11 @@ double median_of(std::vector<double> values) {
 
 }  // namespace
 
-Trainer::Trainer(Backend& backend, const Settings& settings, uint64_t seed)
+Trainer::Trainer(Backend& backend, const Settings& settings, uint64_t seed, Ranks ranks)
     : backend_(backend),
       settings_(settings),
       state_(backend, std::vector<TrainingState>(1)),
-      context_(backend, seed, &state_.data()->epochs_done),
+      context_(backend, seed, &state_.data()->epochs_done, std::move(ranks)),
       squared_norm_(backend, 1) {}
 
 void Trainer::allocate() {
@@ -42,6 +42,8 @@ void Trainer::take_steps(const Schedule& schedule) {
     model->forward(Mode::training);
     task->training_loss(step_losses_.data() + step);
     model->backward();
+    context_.ranks.sum(parameters.gradients(), task->rank_weight(context_.ranks));
+    context_.ranks.sum(step_losses_.view().slice(step, 1), task->rank_weight(context_.ranks));
     Adam update{parameters.values(),
                 parameters.gradients(),
                 means_,
@@ -73,6 +75,7 @@ void Trainer::end_epoch(const Schedule& schedule, bool validates, bool is_due) {
     if (model != schedule.steps.front().model) model->refresh();
     model->forward(Mode::evaluation);
     task->validation_loss(&state_.data()->current.validation);
+    context_.ranks.sum({&state_.data()->current.validation, 1}, task->rank_weight(context_.ranks));
     booking.parameters = context_.parameters.values();
     booking.best = best_;
   }
@@ -125,6 +128,7 @@ TrainingHistory Trainer::train(const Schedule& schedule,
     if (!history.finished) observe(history);
     batch =
         static_cast<int32_t>(std::clamp<double>(kMillisecondsPerLook / each_ms, 1, TrainingState::kHistory));
+    context_.ranks.follow_first(batch);
   }
   if (state.status == TrainingStatus::diverged) {
     throw Diverged(
@@ -138,6 +142,7 @@ TrainingHistory Trainer::train(const Schedule& schedule,
     backend_.copy(context_.parameters.values().data, best_.data(), best_.size() * sizeof(float));
   schedule.validation.model->refresh();
   schedule.validation.model->forward(Mode::evaluation);
+  schedule.validation.model->end_together();
   backend_.synchronise();
   for (Buffer<float>* buffer : {&means_, &squares_, &best_}) *buffer = {};
   return history;

@@ -44,7 +44,7 @@ struct Schedule {
 /// One run on one seed: build a model and a task on context(), then allocate, then train.
 class Trainer {
  public:
-  Trainer(Backend& backend, const Settings& settings, uint64_t seed);
+  Trainer(Backend& backend, const Settings& settings, uint64_t seed, Ranks ranks = {});
 
   RunContext& context() { return context_; }
 

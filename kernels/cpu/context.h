@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/buffer.h"
+#include "kernels/collectives.h"
 #include "kernels/host_threads.h"
 
 namespace metafuse::cpu {
@@ -49,6 +50,9 @@ class Context : public Backend {
 
   void synchronise() override {}
   std::function<void()> record(std::function<void()> work) override { return work; }
+  std::shared_ptr<Collectives> join(const std::shared_ptr<Processes>& processes) override {
+    return processes;
+  }
   int32_t piece_edges() const override { return 8192; }
   double least_tile_fill() const override { return 0.65; }
 

@@ -14,6 +14,7 @@ void execute(Context& context, const ExclusiveScan& op);
 void execute(Context& context, const ListReach& op);
 void execute(Context& context, const PlanMessages& op);
 void execute(Context& context, const SampleTriples& op);
+void execute(Context& context, const Scale& op);
 void execute(Context& context, const Transpose& op);
 
 }  // namespace metafuse::cpu

@@ -61,6 +61,10 @@ class CudaBackend final : public Backend {
     return [this, recording] { play(*recording); };
   }
 
+  std::shared_ptr<Collectives> join(const std::shared_ptr<Processes>& processes) override {
+    return join_by_nccl(device(), *processes);
+  }
+
   void begin_stage(const char* stage) override { nvtxRangePushA(stage); }
   void end_stage() override { nvtxRangePop(); }
 

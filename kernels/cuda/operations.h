@@ -10,6 +10,8 @@ namespace metafuse::gpu {
 MF_OPERATIONS(MF_DECLARE)
 #undef MF_DECLARE
 
+std::shared_ptr<Collectives> join_by_nccl(Device& device, Processes& processes);
+
 int64_t attention_state_size(const AttentionSubgraph& subgraph, int32_t heads);
 
 }  // namespace metafuse::gpu

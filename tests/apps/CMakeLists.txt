@@ -10,6 +10,13 @@ foreach(suite IN ITEMS train_nodeclf train_linkpred link_recipe tables damaged_t
 endforeach()
 set_tests_properties(programs.public_sets programs.tutorial PROPERTIES SKIP_REGULAR_EXPRESSION "OK .skipped=")
 
+if(MPI_FOUND)
+  add_test(NAME programs.ranks COMMAND ${Python3_EXECUTABLE} -B -m unittest -v test_ranks
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(programs.ranks PROPERTIES ENVIRONMENT
+                       "METAFUSE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};MPIEXEC=${MPIEXEC_EXECUTABLE}")
+endif()
+
 add_test(NAME installation COMMAND ${Python3_EXECUTABLE} -B -m unittest -v test_installation
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(installation PROPERTIES ENVIRONMENT

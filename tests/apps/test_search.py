@@ -64,7 +64,9 @@ class Search(ProgramCase):
 
     def test_gcn_takes_the_metapath_that_validates_best(self):
         self.write_people()
-        self.assertIn("chosen on validation in run 1/1: person-club-person", self.call("--data . --model gcn").stdout)
+        self.assertIn("run 1/1: --metapaths person-club-person", self.call("--data . --model gcn").stdout)
+        scores = self.train("--data . --model gcn")["mean"]
+        self.assertEqual((scores["chosen.person-club-person"], scores["chosen.person-street-person"]), (1, 0))
 
     def test_the_best_recipe_is_the_default_only_for_hmsg_on_own_data(self):
         self.write_people()

@@ -34,7 +34,7 @@ __global__ void read_the_thread_below(float* out) {
 
 TEST(Emulator, AMissingBarrierReadsNanInSomeOrder) {
   std::vector<float> expected(kBlockThreads);
-  std::iota(expected.begin(), expected.end(), -1.0F);
+  std::ranges::iota(expected, -1);
   // Forwards alone would let this fault pass.
   EXPECT_EQ(run_one_block(read_the_thread_below<false>), expected);
   for (const simt::Order order : {simt::Order::backwards, simt::Order::shuffled}) {

@@ -1,0 +1,5 @@
+add_library(metafuse_mpi MODULE processes.cpp)
+target_link_libraries(metafuse_mpi PRIVATE metafuse_operations MPI::MPI_C)
+target_compile_definitions(metafuse_mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+set_target_properties(metafuse_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS metafuse_mpi LIBRARY DESTINATION lib)

@@ -77,6 +77,12 @@ class Training(ProgramCase):
         wins = sum((p > n) + (p == n) / 2 for p in positives for n in negatives)
         self.assertAlmostEqual(wins / len(positives) / len(negatives), 0.5, delta=0.05)
 
+    def test_the_nodes_on_no_walk_are_listed(self):
+        self.write_shop()
+        self.write("graph.yaml", "nodes: {item: {count: 48}}\n" + (self.folder / "graph.yaml").read_text())
+        self.train(f"--data . {BEST} --epochs 2")
+        self.assertEqual((self.folder / "out/embeddings/item.untrained.txt").read_text().split(), ["45", "46", "47"])
+
     def test_fewer_links_than_folds(self):
         self.write("pairs.txt", ["0 0", "1 1", "2 2"])
         self.write("graph.yaml", "edges:\n  - {name: r, from: a, to: b, file: pairs.txt}\n")

@@ -75,8 +75,8 @@ class Compare(unittest.TestCase):
             self.assertIn(row, self.output)
         self.assertRegex(self.output, r"\| DGL \| 40 ms \| [\d.]+ m?s \| \d+ MiB \|")
         for call in (
-            "--threads 3 --data acm --model gat --recipe paper .* --epochs 50 --patience 0 --metapaths PAP",
-            "baselines.py --patience 0 --model gat --metapath PAP acm --device cpu --epochs 50",
+            "--threads 3 --data acm --model gat --recipe paper .* --epochs 3 --patience 0 --metapaths PSP",
+            "baselines.py --patience 0 --model gat --metapath PSP acm --device cpu --epochs 3",
             "train_linkpred --top-k 0 .*/data --model rgcn .* --epochs 5 --patience 0 --split 1:0:0",
             "rgcn.py --lib dgl fb15k-237 --device cpu --epochs 5",
             "--model deepwalk .* --walks 4",

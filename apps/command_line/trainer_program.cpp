@@ -282,7 +282,9 @@ int run_trainer(const TrainerProgram& program, int argc, char** argv) {
       [&](Flags& flags) {
         settings.processes = join_processes();
         std::optional<QuietRank> quiet;
-        if (settings.processes && settings.processes->in_job().rank > 0) quiet.emplace();
+        if (settings.processes && settings.processes->in_job().rank > 0 &&
+            std::getenv("NCCL_DEBUG") == nullptr)
+          quiet.emplace();
         if (!flags.given("--recipe") && !flags.given("--resume")) settings.recipe = default_recipe(settings);
         apply_recipe(settings);
         flags.reapply();

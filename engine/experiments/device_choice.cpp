@@ -35,7 +35,10 @@ OpenedDevice open_device(const std::string& choice, int threads, int own_gpu) {
 bool is_gpu(const Backend& backend) { return backend.name().starts_with("cuda"); }
 
 std::unique_ptr<Backend> open_beside(const Backend& backend, const std::string& choice, int threads) {
-  return open_device(is_gpu(backend) ? fmt::format("cuda:{}", gpu_index(choice)) : "cpu", threads).backend;
+  if (!is_gpu(backend)) return open_cpu(threads);
+  OpenedGpu gpu = open_gpu(gpu_index(choice));
+  if (!gpu.backend) throw std::bad_alloc();  // It has opened once, so only memory can be lacking.
+  return std::move(gpu.backend);
 }
 
 int64_t memory_limit_on(Backend& backend, uint64_t asked) {

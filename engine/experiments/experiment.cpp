@@ -118,12 +118,14 @@ Experiment::Experiment(const Settings& settings)
   const int64_t own_part = memory_limit_on(*backend_, 0) / (is_gpu(*backend_) ? 1 : on_machine.count);
   memory_limit_ =
       std::ranges::min(ranks_.of_each(std::min(own_part, memory_limit_on(*backend_, settings.memory_limit))));
+  job_memory_ = std::min(memory_limit_, INT64_MAX / ranks_.count()) * ranks_.count();
+  if (folder_ || ranks_.count() > 1) checksum_.emplace();
   if (folder_) {
-    resumption_.emplace(given_, text_of(config_of(settings)), memory_limit_, *progress_);
+    resumption_.emplace(given_, text_of(config_of(settings)), job_memory_, *progress_);
     folder_->deal_with_leftovers(settings.resumes);
   }
-  subgraph_limit_ = resumption_ ? resumption_->first_memory_limit() : memory_limit_;
-  ranks_.follow_first(subgraph_limit_);
+  if (resumption_) job_memory_ = resumption_->first_memory_limit();
+  ranks_.follow_first(job_memory_);
   state("device: " + device.description +
         (ranks_.count() > 1 ? fmt::format(" on each of {} ranks", ranks_.count()) : ""));
   if (settings.recipe == "best") state("recipe: best; --recipe paper gives the published one");
@@ -135,7 +137,7 @@ Experiment::Experiment(const Experiment& first, std::stop_token stop)
       folds_(first.folds_),
       backend_(open_beside(*first.backend_, given_.device, given_.threads)),
       memory_limit_(first.memory_limit_),
-      subgraph_limit_(first.subgraph_limit_),
+      job_memory_(first.job_memory_),
       progress_(first.progress_),
       stop_(std::move(stop)) {}
 
@@ -176,15 +178,21 @@ Notify Experiment::notify() {
 }
 
 DeviceGraph Experiment::device_graph(const Graph& graph) {
-  if (is_first_run()) depend_on(graph);
-  return {*backend_,
-          graph,
-          {subgraph_limit_,
-           settings_.max_neighbours,
-           {settings_.seed},
-           settings_.model == "hmsg" || settings_.model == "han"},
-          notify(),
-          ranks_};
+  depend_on(graph);
+  refuse_different_data();
+  const SubgraphLimits limits{.bytes = std::max(memory_limit_, job_memory_ / ranks_.count()),
+                              .max_neighbours = settings_.max_neighbours,
+                              .random = {settings_.seed},
+                              .wants_tiles = settings_.model == "hmsg" || settings_.model == "han",
+                              .bytes_to_choose_by = job_memory_};
+  return {*backend_, graph, limits, notify(), ranks_};
+}
+
+void Experiment::refuse_different_data() const {
+  if (!checksum_) return;
+  const auto [least, most] = std::ranges::minmax(ranks_.of_each(checksum_->value()));
+  if (least != most)
+    throw InputError("{}: the ranks read different data; give each machine the same files", settings_.data);
 }
 
 DeviceGraph& Experiment::kept_device_graph(const Graph& graph) {
@@ -282,7 +290,9 @@ TrainingHistory Experiment::start_of_run(Trainer& trainer, Search& search) {
 void Experiment::train(Trainer& trainer, const Schedule& schedule) {
   trainer.allocate();
   check_memory();
-  if (resumption_) resumption_->begin_training(trainer);
+  refuse_different_data();
+  if (resumption_ && checksum_) resumption_->begin_training(*checksum_, trainer);
+  checksum_.reset();
   if (settings_.search > 1 &&
       (trainer.context().parameters.values().empty() || settings_.search_over.empty()))
     throw InputError("--search has nothing to vary for --model {} here; drop the flag", settings_.model);
@@ -441,7 +451,8 @@ void Experiment::save(RunFolder& folder, const ModelRequest& request, Model& mod
     // A bias can hide from the embeddings that no walk reached a node.
     if (const auto learnt = request.graph.learnt_features().find(type);
         learnt != request.graph.learnt_features().end()) {
-      vectors.values = download(*backend_, learnt->second.dense());
+      const Matrix<const float> walked = learnt->second.dense();
+      vectors = {vectors.rows, walked.columns, download(*backend_, walked)};
     }
     write_untrained(folder, graph.node_types[type], vectors);
   }

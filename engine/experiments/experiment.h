@@ -32,9 +32,9 @@ class Experiment {
   DeviceGraph device_graph(const Graph& graph);
   /// The same, built once for all runs, which must give the same graph.
   DeviceGraph& kept_device_graph(const Graph& graph);
-  /// Names data, beside the graph, that a resumed job must find unchanged.
+  /// Names data, beside the graph, that a resumed job or another rank must find the same.
   void depend_on(const auto& data) {
-    if (resumption_) resumption_->depend_on(data);
+    if (checksum_) checksum_->add(data);
   }
   /// What it takes to build a model that embeds `types` for a trainer.
   ModelRequest request(Trainer& trainer, DeviceGraph& graph, std::vector<int32_t> types);
@@ -80,6 +80,7 @@ class Experiment {
   TrainingHistory resumed_start(Trainer& trainer);
   Notify notify();
   std::string run_label() const;
+  void refuse_different_data() const;
   void check_memory() const;
   void complete_page();
   void show_progress(const std::string& label, const TrainingHistory& so_far);
@@ -101,11 +102,13 @@ class Experiment {
   Ranks ranks_;
   std::optional<DeviceGraph> kept_graph_;
   int64_t memory_limit_;
-  int64_t subgraph_limit_;  ///< As when the job was first started, so that it chooses the same metapaths.
+  /// Of all ranks together, as when the job was first started, so that it chooses the same metapaths.
+  int64_t job_memory_;
   std::shared_ptr<Progress> progress_;
   std::stop_token stop_;
   SideBySide* side_by_side_ = nullptr;  ///< During `repeat`, and never in a lane.
   std::optional<Resumption> resumption_;
+  std::optional<DataChecksum> checksum_;       ///< Until the first training, if anything will ask for it.
   std::optional<StopRequests> ignored_stops_;  ///< The other ranks go on until the first has saved.
   std::vector<Scores> runs_;
   std::vector<RunHistory> histories_;

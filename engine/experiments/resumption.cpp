@@ -45,42 +45,6 @@ Resumption::Resumption(const Settings& settings, std::string config, int64_t mem
                   {settings.predicts, std::move(config), std::filesystem::current_path(), memory_limit},
                   start_of(settings)) {}
 
-void Resumption::depend_on(const std::vector<std::string>& names) {
-  if (has_trained_) return;
-  for (const std::string& name : names)
-    checkpoint_.depend_on(std::as_bytes(std::span(name.c_str(), name.size() + 1)));
-}
-
-void Resumption::depend_on(const Labels& labels) {
-  depend_on(labels.class_names);
-  depend_on(labels.classes);
-  depend_on(labels.split);
-  depend_on(labels.values.values);
-}
-
-void Resumption::depend_on(const Graph& graph) {
-  for (const NodeType& type : graph.node_types) {
-    depend_on(std::vector{type.count});
-    depend_on(type.ids);
-    if (type.labels) depend_on(*type.labels);
-    if (const auto* dense = std::get_if<DenseMatrix>(&type.features)) depend_on(dense->values);
-    if (const auto* sparse = std::get_if<SparseMatrix>(&type.features)) {
-      depend_on(sparse->offsets);
-      depend_on(sparse->indices);
-      depend_on(sparse->values);
-    }
-  }
-  // A sum, because the order of a file's edges changes no result.
-  for (const Relation& relation : graph.relations) {
-    uint64_t sum = 0;
-    for (size_t edge = 0; edge < relation.from_nodes.size(); ++edge)
-      sum += hash_word(hash_word(1, relation.from_nodes[edge]), relation.to_nodes[edge]);
-    depend_on(std::vector{sum});
-    depend_on(std::vector{relation.name});
-  }
-  depend_on(graph.metapaths);
-}
-
 void Resumption::save_and_stop_if_asked(const std::function<void()>& save) {
   const bool stops = StopRequests::pending();
   try {
@@ -106,14 +70,12 @@ const Checkpoint::Run* Resumption::tested(int64_t run) const {
   return saved != nullptr && saved->scores ? saved : nullptr;
 }
 
-void Resumption::begin_training(Trainer& trainer) {
-  if (has_trained_) return;
+void Resumption::begin_training(DataChecksum data, Trainer& trainer) {
   for (const Parameters::Entry& entry : trainer.context().parameters.entries()) {
-    depend_on(std::vector{entry.name});
-    depend_on(std::vector<int64_t>{entry.parameter.value().rows, entry.parameter.value().columns});
+    data.add(std::vector{entry.name});
+    data.add(std::vector<int64_t>{entry.parameter.value().rows, entry.parameter.value().columns});
   }
-  checkpoint_.begin_training();
-  has_trained_ = true;
+  checkpoint_.begin_training(data.value());
 }
 
 TrainingHistory Resumption::begin_run(int64_t run, Trainer& trainer) {

@@ -6,6 +6,7 @@
 
 #include "engine/report/progress.h"
 #include "engine/train/checkpoint.h"
+#include "engine/train/data_checksum.h"
 
 namespace metafuse {
 
@@ -30,23 +31,14 @@ class Resumption {
   /// The limit when the job was first started, so that it chooses the same metapaths again.
   int64_t first_memory_limit() const { return checkpoint_.first_memory_limit(); }
 
-  /// What the first run's results depend on, so that a resumed job can tell whether its data has changed.
-  void depend_on(const Graph& graph);
-  void depend_on(const Labels& labels);
-  void depend_on(const std::vector<std::string>& names);
-  template <class Value>
-  void depend_on(const std::vector<Value>& values) {
-    if (!has_trained_) checkpoint_.depend_on(std::as_bytes(std::span(values)));
-  }
-
   void listen_for_stops() { stops_.emplace(); }
   /// For work with no state to save. Throws if the user has asked to stop.
   void stop_if_asked();
 
   /// A run that was tested before the job was stopped, or null.
   const Checkpoint::Run* tested(int64_t run) const;
-  /// Follows the last depend_on. Throws InputError if a resumed job's data has changed.
-  void begin_training(Trainer& trainer);
+  /// Once, before the first run. Throws InputError if a resumed job's data has changed.
+  void begin_training(DataChecksum data, Trainer& trainer);
   /// Puts the trainer where the run had come to, and returns its history, which is empty at the start.
   TrainingHistory begin_run(int64_t run, Trainer& trainer);
   /// Saves if it is time to, and throws after saving if the user has asked to stop.
@@ -68,7 +60,6 @@ class Resumption {
   Checkpoint checkpoint_;
   std::optional<StopRequests> stops_;
   Clock::time_point last_save_ = Clock::now();
-  bool has_trained_ = false;
 };
 
 }  // namespace metafuse

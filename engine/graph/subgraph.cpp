@@ -38,6 +38,19 @@ void drop_dead_ends(std::vector<SparseMatrix>& hops) {
   }
 }
 
+/// The hops from the far end, to this rank's starts alone.
+std::vector<SparseMatrix> hops_back(std::vector<SparseMatrix> hops, const RowShare& starts) {
+  const SparseMatrix& first = hops.front();
+  const auto offsets = std::span(first.offsets).subspan(starts.first(), starts.count() + 1);
+  SparseMatrix own{starts.count(), first.columns};
+  own.indices.assign(first.indices.begin() + offsets.front(), first.indices.begin() + offsets.back());
+  for (const int64_t offset : offsets.subspan(1)) own.offsets.push_back(offset - offsets.front());
+  hops.front() = std::move(own);
+  for (SparseMatrix& hop : hops) hop = transposed(hop);
+  std::ranges::reverse(hops);
+  return hops;
+}
+
 /// Counts and lists the ends of the walks along some hops.
 class Walks {
  public:
@@ -96,7 +109,7 @@ std::string describe_hub(const Graph& graph, const Metapath& metapath, const Hub
 void count_edges(Backend& backend, const Graph& graph, const Metapath& metapath, const SubgraphLimits& limits,
                  const RowShare& share, std::span<int64_t> edges) {
   Walks walks(backend, adjacencies(graph, metapath.hops), {.cap = limits.max_neighbours}, share);
-  walks.count(limits.bytes / 8);
+  walks.count(limits.bytes_to_choose_by / 8);
   for (const auto [row, count] : std::views::enumerate(walks.counts())) edges[share.first() + row] += count;
 }
 
@@ -150,12 +163,12 @@ Subgraph build_subgraph(Backend& backend, const Graph& graph, const Metapath& me
               rows);
   refuse_past_limit(walks.count(most_pairs));
   Subgraph subgraph{.metapath = metapath, .by_target = walks.list(), .share = rows};
-  if (sampled || rows.is_split()) {
+  if (sampled) {
     subgraph.by_source = subgraph.by_target.transposed(backend);
   } else if (!own_transpose) {
     // Walking back needs no sort, whose scratch memory would be several times the subgraph's.
-    Walks walks_back(backend, adjacencies(graph, reversed(metapath.hops)), {},
-                     RowShare::whole(hops.back().columns));
+    const RowShare sources = RowShare::whole(hops.back().columns);
+    Walks walks_back(backend, hops_back(std::move(hops), rows), {}, sources);
     walks_back.count(INT64_MAX);
     subgraph.by_source = walks_back.list();
   }

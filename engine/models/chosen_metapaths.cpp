@@ -69,7 +69,7 @@ std::vector<const Subgraph*> chosen_subgraphs(const ModelRequest& request, int32
     // A diffused view takes about half the room of an attended one.
     const int32_t width = request.settings.dim * (2 + request.settings.diffusion) / 2;
     metapaths = pick_and_announce(request, type,
-                                  {.bytes = static_cast<double>(request.graph.limits().bytes) /
+                                  {.bytes = static_cast<double>(request.graph.limits().bytes_to_choose_by) /
                                             static_cast<double>(request.types.size()),
                                    .dim = width,
                                    .within_type_only = within_type_only});

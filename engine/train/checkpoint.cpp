@@ -4,13 +4,13 @@
 #include <fmt/format.h>
 #include <sys/file.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <cmath>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "engine/io/file.h"
+#include "engine/train/data_checksum.h"
 
 namespace metafuse {
 namespace {
@@ -20,10 +20,6 @@ constexpr const char* kCheckpointIndex = "checkpoint.json";
 constexpr const char* kCheckpointDraft = "checkpoint.json.new";
 constexpr std::string_view kStatePrefix = "checkpoint-run", kStateEnding = ".f32";
 constexpr std::array<const char*, 3> kTrainerNames{"train_nodeclf", "train_linkpred", "train_graphclf"};
-
-uint32_t crc_after(uint32_t crc, std::span<const std::byte> bytes) {
-  return bytes.empty() ? crc : crc32_z(crc, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-}
 
 /// A stretch at a time, so that a checkpoint takes no memory to speak of.
 void for_state_stretches(const Trainer& trainer, const TrainingHistory& history, const auto& visit) {
@@ -185,16 +181,14 @@ void Checkpoint::resume() {
   is_written_ = holds_progress_ = true;
 }
 
-void Checkpoint::depend_on(std::span<const std::byte> bytes) { data_crc_ = crc_after(data_crc_, bytes); }
-
-void Checkpoint::begin_training() {
-  if (saved_data_crc_ && *saved_data_crc_ != data_crc_) {
+void Checkpoint::begin_training(uint32_t data_crc) {
+  if (saved_data_crc_ && *saved_data_crc_ != data_crc) {
     throw InputError(
         "--resume: the data is not what the run in {} was started on; restore it, or start again with --out "
         "and --force",
         folder_.string());
   }
-  saved_data_crc_ = data_crc_;
+  saved_data_crc_ = data_crc;
   // A checkpoint that --force replaces has been kept until now, in case the new job's input was bad.
   if (!is_written_) write_index({});
 }
@@ -207,16 +201,16 @@ const Checkpoint::Run* Checkpoint::find(int64_t run) const {
 void Checkpoint::restore(const Run& run, Trainer& trainer) const {
   const std::filesystem::path path = folder_ / run.state_file;
   std::ifstream file(path, std::ios::binary);
-  uint32_t crc = 0;
+  DataChecksum checksum;
   for_state_stretches(trainer, run.history, [&](View<float> stretch) {
     std::vector<float> values(stretch.size);
     const auto bytes = std::as_writable_bytes(std::span(values));
     if (!file.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)))
       refuse_damaged(path, "it is missing or cut short");
-    crc = crc_after(crc, bytes);
+    checksum.add(values);
     trainer.context().backend.upload(stretch.data, values.data(), bytes.size());
   });
-  if (crc != run.state_crc) refuse_damaged(path, "its checksum is wrong");
+  if (checksum.value() != run.state_crc) refuse_damaged(path, "its checksum is wrong");
 }
 
 void Checkpoint::note_scores(int64_t run, const TrainingHistory& history, Scores scores) {
@@ -235,10 +229,11 @@ void Checkpoint::save(int64_t run, const TrainingHistory& history, Trainer& trai
       fmt::format("{}{}-{}{}", kStatePrefix, run + 1,
                   history.finished ? "trained" : fmt::to_string(history.losses.size()), kStateEnding);
   if (const Run* earlier = find(run); earlier != nullptr && earlier->state_file == saved.state_file) return;
+  DataChecksum checksum;
   const std::error_code failure = write_file(folder_ / saved.state_file, [&](std::ostream& out) {
     for_state_stretches(trainer, history, [&](View<float> stretch) {
       const std::vector<float> values = download(trainer.context().backend, stretch);
-      saved.state_crc = crc_after(saved.state_crc, std::as_bytes(std::span(values)));
+      checksum.add(values);
       write_raw(out, std::span(values));
     });
   });
@@ -246,6 +241,7 @@ void Checkpoint::save(int64_t run, const TrainingHistory& history, Trainer& trai
     remove_unused_files();
     throw std::system_error(failure);
   }
+  saved.state_crc = checksum.value();
   write_index(runs);
   holds_progress_ = true;
 }

@@ -47,10 +47,8 @@ class Checkpoint {
 
   int64_t first_memory_limit() const { return job_.memory_limit; }
 
-  /// Adds to the checksum of the job's data.
-  void depend_on(std::span<const std::byte> bytes);
-  /// Follows the last depend_on. Throws InputError if a resumed job's data has changed.
-  void begin_training();
+  /// Throws InputError if a resumed job's data has changed.
+  void begin_training(uint32_t data_crc);
 
   /// Null if that run has to start from the beginning.
   const Run* find(int64_t run) const;
@@ -87,7 +85,6 @@ class Checkpoint {
   std::filesystem::path folder_;
   StartedJob job_;
   Lock lock_;
-  uint32_t data_crc_ = 0;
   std::optional<uint32_t> saved_data_crc_;
   std::map<int64_t, Run> runs_;
   std::set<std::string> listed_files_;  ///< By the index on the disk.

@@ -146,6 +146,16 @@ class Failures(RanksCase):
         other = [MPIEXEC, "-n", "1", *self.command(f"{DEMO} --seed 1"), ":", "-n", "1"]
         self.assertIn("different settings", self.launch(other, DEMO, status=2).stderr)
 
+    def test_ranks_with_different_data_are_refused(self):
+        for name, last in (("near", 1), ("far", 2)):
+            (self.folder / name).mkdir()
+            self.write(f"{name}/pairs.txt", ["0 0", "1 1", "2 2", f"0 {last}"])
+            self.write(f"{name}/graph.yaml", "edges: [{name: r, from: a, to: b, file: pairs.txt}]")
+        flags = f"--data . {SMALL} --model gcn"
+        near = [MPIEXEC, "-n", "1", "-wdir", str(self.folder / "near"), *self.command(flags, "train_linkpred")]
+        both = [*near, ":", "-n", "1", "-wdir", str(self.folder / "far")]
+        self.assertIn("different data", self.launch(both, flags, "train_linkpred", status=2).stderr)
+
     def test_a_killed_rank_fails_the_job_and_other_counts_resume_it(self):
         flags = "--data demo --device cpu --dim 8 --heads 2 --lr 0.0005 --epochs 150 --patience 0 --repeats 2"
         record = ["sh", "-c", 'echo $$ > "pid$OMPI_COMM_WORLD_RANK$PMI_RANK"; exec "$@"', "sh"]

@@ -118,16 +118,17 @@ Experiment::Experiment(const Settings& settings)
   const int64_t own_part = memory_limit_on(*backend_, 0) / (is_gpu(*backend_) ? 1 : on_machine.count);
   memory_limit_ =
       std::ranges::min(ranks_.of_each(std::min(own_part, memory_limit_on(*backend_, settings.memory_limit))));
-  job_memory_ = std::min(memory_limit_, INT64_MAX / ranks_.count()) * ranks_.count();
+  first_memory_limit_ = memory_limit_;
   if (folder_ || ranks_.count() > 1) checksum_.emplace();
   if (folder_) {
-    resumption_.emplace(given_, text_of(config_of(settings)), job_memory_, *progress_);
+    resumption_.emplace(given_, text_of(config_of(settings)), first_memory_limit_, *progress_);
     folder_->deal_with_leftovers(settings.resumes);
   }
-  if (resumption_) job_memory_ = resumption_->first_memory_limit();
-  ranks_.follow_first(job_memory_);
-  state("device: " + device.description +
-        (ranks_.count() > 1 ? fmt::format(" on each of {} ranks", ranks_.count()) : ""));
+  if (resumption_) first_memory_limit_ = resumption_->first_memory_limit();
+  ranks_.follow_first(first_memory_limit_);
+  state(fmt::format("device: {}{}",
+                    ranks_.count() > 1 ? fmt::format("on each of {} ranks, ", ranks_.count()) : "",
+                    device.description));
   if (settings.recipe == "best") state("recipe: best; --recipe paper gives the published one");
 }
 
@@ -137,7 +138,7 @@ Experiment::Experiment(const Experiment& first, std::stop_token stop)
       folds_(first.folds_),
       backend_(open_beside(*first.backend_, given_.device, given_.threads)),
       memory_limit_(first.memory_limit_),
-      job_memory_(first.job_memory_),
+      first_memory_limit_(first.first_memory_limit_),
       progress_(first.progress_),
       stop_(std::move(stop)) {}
 
@@ -180,11 +181,11 @@ Notify Experiment::notify() {
 DeviceGraph Experiment::device_graph(const Graph& graph) {
   depend_on(graph);
   refuse_different_data();
-  const SubgraphLimits limits{.bytes = std::max(memory_limit_, job_memory_ / ranks_.count()),
+  const SubgraphLimits limits{.bytes = std::max(memory_limit_, first_memory_limit_),
                               .max_neighbours = settings_.max_neighbours,
                               .random = {settings_.seed},
                               .wants_tiles = settings_.model == "hmsg" || settings_.model == "han",
-                              .bytes_to_choose_by = job_memory_};
+                              .bytes_to_choose_by = first_memory_limit_};
   return {*backend_, graph, limits, notify(), ranks_};
 }
 
@@ -376,6 +377,7 @@ Scores Experiment::search_and_run(const Run& run) {
                                  {"best_epoch", history_.best_epoch},
                                  {"epoch_ms", history_.median_epoch_ms}});
   if (history_.validated) scores->emplace_back("validation_loss", history_.best_validation());
+  if (ranks_.count() > 1) scores->emplace_back("ranks", ranks_.count());
   scores->emplace_back("peak_host_mb", peak_host_mb());
   scores->emplace_back("peak_device_mb", static_cast<double>(backend_->peak_bytes()) / kMebibyte);
   return *scores;

@@ -102,8 +102,8 @@ class Experiment {
   Ranks ranks_;
   std::optional<DeviceGraph> kept_graph_;
   int64_t memory_limit_;
-  /// Of all ranks together, as when the job was first started, so that it chooses the same metapaths.
-  int64_t job_memory_;
+  /// As when the job was first started, so that it chooses the same metapaths.
+  int64_t first_memory_limit_;
   std::shared_ptr<Progress> progress_;
   std::stop_token stop_;
   SideBySide* side_by_side_ = nullptr;  ///< During `repeat`, and never in a lane.

@@ -109,7 +109,9 @@ std::string describe_hub(const Graph& graph, const Metapath& metapath, const Hub
 void count_edges(Backend& backend, const Graph& graph, const Metapath& metapath, const SubgraphLimits& limits,
                  const RowShare& share, std::span<int64_t> edges) {
   Walks walks(backend, adjacencies(graph, metapath.hops), {.cap = limits.max_neighbours}, share);
-  walks.count(limits.bytes_to_choose_by / 8);
+  // An even part may hold as many edges as all ranks have room for.
+  const int64_t ranks = std::ssize(share.starts) - 1;
+  walks.count(std::min(limits.bytes / 8, INT64_MAX / ranks) * ranks);
   for (const auto [row, count] : std::views::enumerate(walks.counts())) edges[share.first() + row] += count;
 }
 

@@ -36,10 +36,11 @@ struct Subgraph {
 
 struct SubgraphLimits {
   int64_t bytes = INT64_MAX;
-  int32_t max_neighbours = 0;          ///< Zero keeps them all.
-  RandomSource random;                 ///< Draws the neighbours that are kept.
-  bool wants_tiles = true;             ///< Only attention reads them.
-  int64_t bytes_to_choose_by = bytes;  ///< Those of all ranks together.
+  int32_t max_neighbours = 0;  ///< Zero keeps them all.
+  RandomSource random;         ///< Draws the neighbours that are kept.
+  bool wants_tiles = true;     ///< Only attention reads them.
+  int64_t bytes_to_choose_by =
+      bytes;  ///< What decides among metapaths. It stays as a job's first start had it.
 };
 
 class SubgraphTooLarge : public InputError {

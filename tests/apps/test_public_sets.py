@@ -1,4 +1,4 @@
-"""Short runs on the public sets. The bounds catch a broken model; docs/results.md has the full protocol."""
+"""Short runs on the public sets. The bounds catch a broken model; docs/quality.md has the full protocol."""
 
 import os
 import unittest

@@ -124,6 +124,13 @@ class SameResults(RanksCase):
         for flags in ("--heads 2", "--model gat --heads 2", "--model rgcn"):
             self.assert_as_one_process(4, f"--data . {SMALL} --split 1:0:0 {flags}")
 
+    def test_chosen_metapaths_fit_each_rank(self):
+        self.write("items.csv", ["id,x,kind,a,b", *(f"{k},{k % 7},{k % 2},{k % 50},{k % 70}" for k in range(300))])
+        nodes = "nodes: {item: {file: items.csv, id: id, numeric: [x], label: kind}}"
+        edges = [f"  - {{name: {to}, from: item, to: {to}, file: items.csv, columns: [id, {to}]}}" for to in "ab"]
+        self.write("graph.yaml", [nodes, "edges:", *edges])
+        self.assert_as_one_process(3, "--data . --device cpu --epochs 3 --memory-limit 4M")
+
     def test_tiles_are_split_too(self):
         self.write("items.csv", ["id,x,kind,group", *(f"{k},{k % 7},{k % 2},{k % 3}" for k in range(700))])
         nodes = "nodes: {item: {file: items.csv, id: id, numeric: [x], label: kind}}"
